@@ -1,0 +1,1 @@
+"""Evolutionary robotics: bodies and brains, off-line and on board."""

@@ -1,0 +1,52 @@
+"""The one exception and the one warning that evobot raises for its users."""
+
+import difflib
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class EvobotError(Exception):
+    """Something that the user can put right; the message says what, where and how."""
+
+    def __init__(self, problem: str, place: str | None = None) -> None:
+        super().__init__(problem, place)
+        self.problem = problem
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.problem}" if self.place else self.problem
+
+
+class EvobotWarning(UserWarning):
+    """Input that works, but probably not as its author meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, EvobotWarning, stacklevel=2)
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Give `place` to any error from the block that does not yet say where it arose."""
+    try:
+        yield
+    except EvobotError as error:
+        error.place = error.place or place
+        raise
+
+
+def quoted(value: object) -> str:
+    """A user's value, cut short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def suggestion(wrong: str, valid: Iterable[str]) -> str:
+    """The end of a message about a wrong name: the nearest valid one, or else all of them."""
+    names = {name.lower(): name for name in valid}
+    nearest = difflib.get_close_matches(wrong[:100].lower(), names, n=1, cutoff=0.7)
+    if nearest:
+        return f"did you mean {names[nearest[0]]!r}?"
+    shown = list(names.values())
+    return "use one of " + ", ".join(shown[:40]) + (", ..." if len(shown) > 40 else "")

@@ -1,0 +1,138 @@
+"""What every section of an experiment is made from: checked, immutable settings."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self
+
+import pydantic
+from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator
+from pydantic_core import ErrorDetails
+
+from evobot.errors import EvobotError, quoted, suggestion
+from evobot.files import File
+
+Key = tuple[str | int, ...]
+"""The way to a setting, such as `("world", "obstacles", 0, "size")`."""
+
+
+class SettingError(ValueError):
+    """Raised by a validator to blame `key`, dotted and relative to the validator's section."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.key: Key = tuple(int(s) if s.isdecimal() else s for s in key.split("."))
+
+
+class Settings(pydantic.BaseModel):
+    """A section of an experiment. A setting that may be absent defaults to None."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True, defer_build=True
+    )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data if isinstance(data, dict) else ():
+            if key not in known:
+                raise SettingError(str(key), f"there is no such setting; {suggestion(key, known)}")
+        return data
+
+    def refuse_unused(self, *names: str, because: str) -> None:
+        """Refuse a change to any of these settings, which would otherwise be silently ignored."""
+        for name in names:
+            field = type(self).model_fields[name]
+            if getattr(self, name) != field.get_default(call_default_factory=True):
+                key = field.alias or name
+                raise SettingError(key, f"it would have no effect, because {because}; remove it")
+
+    @classmethod
+    def checked(
+        cls,
+        data: Mapping[str, Any],
+        locate: Callable[[Key], str] | None = None,
+        open_file: Callable[[str], File] = File.read,
+    ) -> Self:
+        """Build from plain data, or raise an `EvobotError` about the first mistake.
+
+        Args:
+            data: Tables, lists and values, as TOML gives them.
+            locate: Says where the user wrote a key, and how they spelt it.
+            open_file: Finds a file that a setting names.
+        """
+        try:
+            return cls.model_validate(data, context=open_file)
+        except pydantic.ValidationError as error:
+            key, problem = _explain(error.errors()[0], data)
+            raise EvobotError(problem, (locate or dotted)(key)) from None
+
+
+def dotted(key: Key) -> str:
+    return ".".join(str(step) for step in key)
+
+
+def _explain(error: ErrorDetails, data: Any) -> tuple[Key, str]:
+    key = _written_key(error["loc"], data)
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, SettingError):
+        return key + cause.key, str(cause)
+    if cause is not None:
+        return key, str(cause)
+    if error["type"] == "missing":
+        lacking = error["loc"][-1]
+        if isinstance(lacking, int):
+            return key, f"{quoted(error['input'])} has too few numbers"
+        return (*key, lacking), "this setting is required; add it"
+    if error["type"] in {"model_type", "dict_type"}:
+        return key, f"{quoted(error['input'])} is not valid; it should be a table of settings"
+    expected = error["msg"].replace("Input", "it").replace("Tuple", "it")
+    expected = expected.replace("a valid tuple", "a list").replace(" after validation", "")
+    return key, f"{quoted(error['input'])} is not valid; {expected}"
+
+
+def _written_key(location: Key, data: Any) -> Key:
+    """Pydantic's location, less the names of union members that it puts among the keys."""
+    key: list[str | int] = []
+    for step in location:
+        in_table = isinstance(data, dict) and step in data
+        in_list = isinstance(data, list | tuple) and isinstance(step, int) and step < len(data)
+        if in_table or in_list:
+            key.append(step)
+            data = data[step]
+    return tuple(key)
+
+
+def _open(value: object, info: pydantic.ValidationInfo) -> File:
+    if isinstance(value, File):
+        return value
+    if not isinstance(value, str) or not value or "\0" in value:
+        raise ValueError(f"{quoted(value)} is not valid; it should be a file's path, in quotes")
+    try:
+        return (info.context or File.read)(value)
+    except EvobotError as error:
+        raise ValueError(str(error)) from None
+
+
+def _name(file: File, info: pydantic.SerializationInfo) -> str:
+    """The file's name, or whatever the `context` of `model_dump` calls it."""
+    return str(info.context(file)) if info.context else file.name
+
+
+def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] > bounds[1]:
+        raise ValueError(f"{list(bounds)} is not valid; put the lower bound first")
+    return bounds
+
+
+# Strict, so that `true` or "3" is not taken for a number; small enough to square in float32.
+Real = Annotated[float, Field(strict=True, ge=-1e9, le=1e9)]
+Positive = Annotated[float, Field(strict=True, gt=0, le=1e9)]
+NonNegative = Annotated[float, Field(strict=True, ge=0, le=1e9)]
+Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
+Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]
+Whole = Annotated[int, Field(strict=True, ge=0, le=10**9)]
+Flag = Annotated[bool, Field(strict=True)]
+Bounds = Annotated[tuple[Real, Real], AfterValidator(_ordered)]
+WholeBounds = Annotated[tuple[Whole, Whole], AfterValidator(_ordered)]
+NamedFile = Annotated[File, PlainValidator(_open), PlainSerializer(_name)]
+"""A path in an experiment; once checked, the file itself."""
