@@ -1,0 +1,67 @@
+"""The arena as a living world: a group of robots that nobody ever puts back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evobot.arena.arrays import Floats, to_places
+from evobot.arena.grid import empty_grid
+from evobot.arena.noise import robot_seeds
+from evobot.arena.perceptron import GENE_LIMIT, PerceptronSettings
+from evobot.arena.radio import listen
+from evobot.arena.readings import Reward, checked_rewards
+from evobot.arena.settings import ArenaSettings
+from evobot.arena.simulation import Simulation
+from evobot.randomness import stream
+
+
+class LivingArena:
+    def __init__(
+        self, arena: ArenaSettings, controller: PerceptronSettings, reward: Reward, seed: int
+    ) -> None:
+        floor = arena.floor
+        if arena.starts:
+            starts = np.array(arena.starts)
+        else:
+            starts = floor.scatter(arena.robots, stream(seed, "arena", "starts"))
+        self._seeds = robot_seeds(seed, arena.robots)
+        self._simulation = Simulation(arena, controller, starts, self._seeds, alone=False)
+        self._reward = reward
+
+        reach = floor.width + floor.height if arena.radio_range is None else arena.radio_range
+        self._radio_grid = empty_grid(floor.width, floor.height, arena.robots, reach)
+        self._radio = np.float32(reach), np.float32(arena.message_loss)
+
+        self.robots = arena.robots
+        self.resting_genome = np.zeros(self._simulation.network.genes, np.float32)
+        self.gene_bounds = self.resting_genome - GENE_LIMIT, self.resting_genome + GENE_LIMIT
+
+    @property
+    def places(self) -> Floats:
+        """Each robot's x, y and heading, for onlookers: the robots themselves do not know."""
+        return to_places(self._simulation.poses)
+
+    def advance(self, genomes: Floats, steps: int) -> tuple[Floats, NDArray[np.int32]]:
+        """The rewards, steps × robots, and whom each robot hears at the end, or -1."""
+        simulation = self._simulation
+        blocks = simulation.run(genomes, steps)
+        rewards = np.concatenate([checked_rewards(self._reward, block) for block, _ in blocks])
+        heard = listen(
+            self._radio_grid, simulation.poses, *self._radio, self._seeds, simulation.step
+        )
+        return rewards, heard
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        simulation = self._simulation
+        return {
+            "step": np.array(simulation.step),
+            "poses": simulation.poses.copy(),
+            "memory": simulation.memory.copy(),
+        }
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self._simulation.step = int(state["step"])
+        self._simulation.poses[:] = state["poses"]
+        self._simulation.memory[:] = state["memory"]

@@ -1,0 +1,110 @@
+"""Differential drive. A robot whose step would touch anything stays put, but still turns."""
+
+import numpy as np
+
+from evobot.arena.arrays import HALF, ONE, TWO, ZERO, Body, Flags, Float, Floats, Record, Records
+from evobot.arena.grid import Grid, strip
+from evobot.arena.noise import MOTORS, Keys, jitter
+from evobot.arena.walls import Walls, faces_near, squared_distance
+from evobot.compiled import compiled
+
+MAX_TURN_DEGREES = 90
+"""In one step. Up to here, the series for the arc are exact in float32."""
+
+
+@compiled
+def spin_wheels(
+    commands: Floats, level: Float, keys: Keys, translation: Floats, rotation: Floats
+) -> None:
+    """The speeds that the left and right `commands` give, as shares of the top speeds."""
+    for robot in range(len(keys)):
+        left = _slipped(commands[0, robot], level * jitter(keys[robot], MOTORS))
+        right = _slipped(commands[1, robot], level * jitter(keys[robot], MOTORS + 1))
+        translation[robot] = HALF * (left + right)
+        rotation[robot] = HALF * (right - left)
+
+
+@compiled
+def _slipped(command: Float, error: Float) -> Float:
+    return min(max(command * (ONE + error), -ONE), ONE)
+
+
+@compiled
+def turn(body: Body, poses: Records, translation: Floats, rotation: Floats, moves: Floats) -> None:
+    """Turn the robots, and put the moves that they attempt in `moves`: x in row 0, y in row 1."""
+    for robot in range(len(poses)):
+        length, angle = translation[robot] * body.stride, rotation[robot] * body.spin
+        moves[0, robot], moves[1, robot] = _follow_arc(poses[robot], length, angle)
+
+
+@compiled
+def stop_at_walls(
+    walls: Walls, radius: Float, poses: Records, close: Flags, moves: Floats, translation: Floats
+) -> None:
+    """Zero the translation of each robot whose move would touch a wall."""
+    for robot in range(len(poses)):
+        pose = poses[robot]
+        if close[robot]:
+            for index in faces_near(walls, pose.x, pose.y):
+                if _meets(walls.faces[index], radius, pose, moves[0, robot], moves[1, robot]):
+                    translation[robot] = ZERO
+
+
+@compiled
+def move(
+    grid: Grid, radius: Float, poses: Records, close: Flags, moves: Floats, translation: Floats
+) -> None:
+    """Move the robots in turn, but zero the translation of any that would touch another."""
+    for robot in range(len(poses)):
+        pose, dx, dy = poses[robot], moves[0, robot], moves[1, robot]
+        for row in range(-1, 2) if close[robot] else range(0):
+            start, end = strip(grid, robot, row)
+            for index in range(start, end):
+                other = poses[grid.members[index]]
+                if _comes_within(TWO * radius, other.x - pose.x, other.y - pose.y, dx, dy):
+                    translation[robot] = ZERO
+        if translation[robot] != ZERO:
+            pose.x += dx
+            pose.y += dy
+
+
+@compiled
+def _follow_arc(pose: Record, length: Float, angle: Float) -> tuple[Float, Float]:
+    """Turn the robot by `angle`, and return the chord of its arc."""
+    half = HALF * angle
+    cos, sinc = _cos_and_sinc(half)
+    sin, chord = sinc * half, sinc * length
+    x, y = pose.cos * cos - pose.sin * sin, pose.sin * cos + pose.cos * sin
+    # One step of Newton's method keeps rounding from changing the heading's length.
+    scale = ONE + HALF * (ONE - x * x - y * y)
+    pose.cos, pose.sin = scale * (x * cos - y * sin), scale * (y * cos + x * sin)
+    return chord * x, chord * y
+
+
+@compiled
+def _cos_and_sinc(x: Float) -> tuple[Float, Float]:
+    """Taylor series of cos(x) and sin(x) / x."""
+    cos = sinc = ONE
+    for n in range(8, 0, -2):
+        cos = ONE - x * x * np.float32(1 / (n * (n - 1))) * cos
+        sinc = ONE - x * x * np.float32(1 / (n * (n + 1))) * sinc
+    return cos, sinc
+
+
+@compiled
+def _meets(face: Record, radius: Float, pose: Record, dx: Float, dy: Float) -> bool:
+    """A move is no longer than the radius, so it either ends on the face or brushes an end."""
+    return bool(
+        (squared_distance(face, pose.x + dx, pose.y + dy) < radius * radius)
+        | _comes_within(radius, face.left - pose.x, face.bottom - pose.y, dx, dy)
+        | _comes_within(radius, face.right - pose.x, face.top - pose.y, dx, dy)
+    )
+
+
+@compiled
+def _comes_within(limit: Float, x: Float, y: Float, dx: Float, dy: Float) -> bool:
+    """Whether a move from the origin approaches (x, y) to under `limit`. Leaving is always free."""
+    approach = x * dx + y * dy
+    share = min(approach / (dx * dx + dy * dy), ONE)
+    x, y = x - share * dx, y - share * dy
+    return bool((approach > ZERO) & (x * x + y * y < limit * limit))

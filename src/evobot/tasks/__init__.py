@@ -1,0 +1,1 @@
+"""What robots are scored for."""

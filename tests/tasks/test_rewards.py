@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from evobot.arena.living import LivingArena
+from evobot.arena.perceptron import PerceptronSettings
+from evobot.arena.settings import ArenaSettings
+from evobot.errors import EvobotError
+from evobot.tasks.rewards import fast_forward, phototaxis
+from tests.arena.scenes import NO_NOISE, RADIUS, RANGE, driving
+
+
+def first_reward(reward, wheels=(0, 0), start=(0.5, 0.5, 0), **settings):
+    arena = ArenaSettings.checked({"starts": [start], **NO_NOISE, **settings})
+    return LivingArena(arena, PerceptronSettings(), reward, 1).advance(driving(wheels), 1)[0].item()
+
+
+@pytest.mark.parametrize(
+    ("wheels", "expected"),
+    [((1, 1), 1), ((-1, -1), -1), ((-1, 1), 0), ((0.2, 0.8), 0.5 * 0.7), ((0.8, 0.2), 0.5 * 0.7)],
+)
+def test_fast_forward_wants_speed_and_a_straight_line(wheels, expected):
+    assert first_reward(fast_forward, wheels) == pytest.approx(expected, abs=1e-5)
+
+
+def test_fast_forward_counts_the_nearest_thing():
+    alongside = (0.5, 0.04 + RADIUS + 0.25 * RANGE, 0)
+    assert first_reward(fast_forward, (1, 1), alongside) == pytest.approx(0.25, abs=1e-5)
+
+
+def test_pushing_a_wall_earns_nothing():
+    assert first_reward(fast_forward, (1, 1), (0.96 - RADIUS - 0.01, 0.5, 0)) == 0
+
+
+def test_phototaxis_is_a_half_at_the_lights_reach():
+    assert first_reward(phototaxis, lights=[(0.5, 0.8)]) == pytest.approx(0.5, abs=1e-5)
+
+
+def test_a_users_reward_sees_the_readings_by_name():
+    assert first_reward(lambda readings: readings.rotation > 0, (0, 1)) == 1
+    assert first_reward(lambda readings: readings.commands[..., 1], (0, 0.5)) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [(None, "nothing"), (1.0, r"shape \(\)"), ([[np.nan]], "NaN"), ("far", "a str that")],
+)
+def test_a_users_bad_reward_is_named(result, message):
+    def wander(readings):
+        return result
+
+    with pytest.raises(EvobotError, match=f"the reward wander returned .*{message}"):
+        first_reward(wander)
