@@ -1,0 +1,1 @@
+"""Evolution during operation. It knows nothing of physics, files or processes."""

@@ -1,0 +1,129 @@
+"""The loop that joins a scheme to a living world."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from evobot.errors import EvobotError
+from evobot.online.distributed import GeneTransfer, Mating, Medea
+from evobot.online.populations import Encapsulated, Island, Master, RandomSearch
+from evobot.online.records import EVALUATION, History, Records, champion_dtype
+from evobot.online.scheme import Scheme
+from evobot.online.settings import OnlineSettings
+from evobot.online.world import Floats, LivingWorld, State
+
+_SCHEMES: dict[str, type[Scheme[Any]]] = {
+    "mu_plus_one": Encapsulated,
+    "random_search": RandomSearch,
+    "island": Island,
+    "master": Master,
+    "mating": Mating,
+    "gene_transfer": GeneTransfer,
+    "medea": Medea,
+}
+# A gigabyte of float32.
+MAX_STORED_GENES = 2**28
+
+
+def make_scheme(
+    settings: OnlineSettings, world: LivingWorld, seed: int, start: ArrayLike | None = None
+) -> Scheme[Any]:
+    if settings.radio_interval and world.robots < 2:
+        raise EvobotError(
+            f"the {settings.scheme} scheme needs robots to meet, but there is only one; "
+            "add robots, or use the encapsulated scheme",
+            "world.robots",
+        )
+    genomes = getattr(settings, "mu", 1) * (1 if settings.scheme == "master" else world.robots)
+    if genomes * len(world.resting_genome) > MAX_STORED_GENES:
+        raise EvobotError(
+            f"{genomes:,} genomes of {len(world.resting_genome):,} genes would take over 1 GB; "
+            "use a lower mu, fewer robots or a smaller controller",
+            "evolution.mu",
+        )
+    return _SCHEMES[getattr(settings, "algorithm", settings.scheme)](settings, world, seed, start)
+
+
+class Driver:
+    """An on-line run. How it is cut into calls of `advance` makes no difference to it."""
+
+    def __init__(
+        self,
+        settings: OnlineSettings,
+        world: LivingWorld,
+        seed: int,
+        start: ArrayLike | None = None,
+    ) -> None:
+        """Evolve the robots of a new `world`, from the genome `start` or else from random ones."""
+        self.settings = settings
+        self._world = world
+        self._scheme = make_scheme(settings, world, seed, start)
+        self._reported = np.full_like(self._scheme.ask(), np.nan)
+        no_champions = np.empty(0, champion_dtype(self._reported.shape[1]))
+        self._nothing = History(np.empty(0, EVALUATION), no_champions, np.empty(0))
+
+    @property
+    def step(self) -> int:
+        return self._scheme.step
+
+    @property
+    def finished(self) -> bool:
+        return self.step >= self.settings.steps
+
+    def champions(self) -> tuple[Floats, Floats]:
+        """Each robot's champion, and its stored fitness, which tends to flatter it."""
+        return self._scheme.champions(np.arange(self._world.robots))
+
+    def advance(self, steps: int | None = None) -> History:
+        """Run for `steps`, rounded up to whole ticks, or at most to the end of the run."""
+        end = self.settings.steps if steps is None else min(self.step + steps, self.settings.steps)
+        tick = self.settings.tick
+        stretches = [self._tick(tick) for _ in range(self.step, end, tick)]
+        return History.joined(stretches) if stretches else self._nothing
+
+    def state(self) -> State:
+        """The state of the run, its world's and its scheme's included."""
+        return {
+            "reported": self._reported.copy(),
+            **{f"world.{name}": array for name, array in self._world.state().items()},
+            **{f"scheme.{name}": array for name, array in self._scheme.state().items()},
+        }
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        """Go on from the `state` of a run that differs at most in its number of evaluations."""
+        for name, own in self.state().items():
+            if name not in state or (state[name].shape, state[name].dtype) != (
+                own.shape,
+                own.dtype,
+            ):
+                raise EvobotError(
+                    f"the saved state does not fit these settings (at {name}); "
+                    "restore it with the settings that it was made with"
+                )
+        self._reported[:] = state["reported"]
+        self._world.restore(_part(state, "world."))
+        self._scheme.restore(_part(state, "scheme."))
+
+    def _tick(self, steps: int) -> History:
+        rewards, heard = self._world.advance(self._scheme.ask(), steps)
+        evaluations = self._scheme.tell(rewards, heard)
+        performance = rewards.sum(axis=1, dtype=np.float64) / rewards.shape[1]
+        return History(evaluations, self._new_champions(evaluations), performance)
+
+    def _new_champions(self, evaluations: Records) -> Records:
+        if not len(evaluations):
+            return self._nothing.champions
+        robots = evaluations["robot"].astype(np.intp)
+        genomes, fitness = self._scheme.champions(robots)
+        new = (genomes != self._reported[robots]).any(axis=1)
+        self._reported[robots] = genomes
+        records = np.empty(np.count_nonzero(new), self._nothing.champions.dtype)
+        records["robot"], records["step"] = robots[new], self.step
+        records["fitness"], records["genome"] = fitness[new], genomes[new]
+        return records
+
+
+def _part(state: Mapping[str, NDArray[Any]], prefix: str) -> State:
+    return {name.removeprefix(prefix): state[name] for name in state if name.startswith(prefix)}

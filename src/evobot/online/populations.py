@@ -1,0 +1,168 @@
+"""The schemes that keep populations: in each robot, with or without migration, or in a master."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from evobot.compiled import compiled
+from evobot.online.mu_plus_one import (
+    CHAMPION,
+    DICE,
+    FITNESS_MIN,
+    MEMBER,
+    Population,
+    Rules,
+    conclude,
+    propose,
+)
+from evobot.online.records import Kind, Records
+from evobot.online.scheme import OwnSettings, Robots, Scheme
+from evobot.online.settings import (
+    EncapsulatedSettings,
+    IslandSettings,
+    MasterSettings,
+    PopulationSettings,
+)
+from evobot.online.world import Floats
+
+
+class Encapsulated(Scheme[OwnSettings]):
+    """Each robot runs (μ+1)-ONLINE by itself. Without `PopulationSettings`, μ is 1."""
+
+    _saved: ClassVar[tuple[str, ...]] = (*Scheme._saved, "_members", "_genomes")
+
+    def champions(self, robots: Robots) -> tuple[Floats, Floats]:
+        homes = self._homes[robots]
+        return self._genomes[homes, CHAMPION], self._members["fitness"][homes, CHAMPION]
+
+    def _assign_homes(self) -> Robots:
+        """The population for which each robot works."""
+        return np.arange(self._robots)
+
+    def _prepare(self) -> None:
+        settings = self.settings
+        mu = settings.mu if isinstance(settings, PopulationSettings) else 1
+        self._rules = self._make_rules()
+        self._homes = self._assign_homes()
+        self._genomes = self._first_genomes(self._homes.max() + 1, mu)
+        self._members = np.zeros(self._genomes.shape[:2], MEMBER)
+        self._members["name"], self._members["fitness"] = np.arange(mu), FITNESS_MIN
+        if self._start is None:
+            self._members["sigma"] = settings.sigma_initial
+            self._propose(np.arange(self._robots))
+        else:
+            # Score the given genome first, or else any challenger at all would displace it.
+            self._members["sigma"] = settings.sigma_min
+            self._trials["kind"] = Kind.REEVALUATION
+            self._driving[:] = self._start
+
+    def _make_rules(self) -> Rules:
+        settings = self.settings
+        weights = {"overwrite": 1.0, "average": 0.0}
+        rules = Rules(
+            lowest=self._lowest,
+            highest=self._highest,
+            sigma_min=settings.sigma_min,
+            sigma_max=settings.sigma_max,
+            reevaluation_rate=settings.reevaluation_rate,
+            new_score_weight=weights.get(settings.combine, settings.moving_average_weight),
+        )
+        if not isinstance(settings, PopulationSettings):
+            return rules
+        return rules._replace(
+            reevaluate_champion=settings.reevaluate == "champion",
+            tournament=settings.tournament,
+            crossover_rate=settings.crossover_rate,
+        )
+
+    def _conclude(self, robots: Robots) -> None:
+        _conclude_each(robots, *self._arrays())
+
+    def _propose(self, robots: Robots) -> None:
+        random = self._random("proposals")
+        dice = random.random(self._robots * len(DICE.names or ()), np.float32).view(DICE)
+        normal = random.standard_normal(self._driving.shape, np.float32)
+        _propose_each(robots, *self._arrays(), dice, normal)
+
+    def _challenging(self, robots: Robots) -> Robots:
+        return robots.compress(self._trials["kind"][robots] == Kind.CHALLENGER)
+
+    def _arrays(self) -> tuple[Robots, Records, Floats, Rules, Records, Floats]:
+        return self._homes, self._members, self._genomes, self._rules, self._trials, self._driving
+
+
+class RandomSearch(Encapsulated[EncapsulatedSettings]):
+    """The baseline: as `Encapsulated`, but every challenger is a new random genome."""
+
+    def _propose(self, robots: Robots) -> None:
+        super()._propose(robots)
+        robots = self._challenging(robots)
+        self._driving[robots] = self._random_genomes("guesses", self._robots)[robots]
+        self._trials["sigma"][robots] = 0
+
+
+class Island(Encapsulated[IslandSettings]):
+    """Robots broadcast their champions, and now and then try the last one heard as a challenger.
+
+    A migrant's fitness was earned elsewhere, so it has to win its place like any other.
+    """
+
+    _saved = (*Encapsulated._saved, "_migrants", "_has_migrant")
+
+    def _prepare(self) -> None:
+        self._migrants = np.zeros_like(self._driving)
+        self._has_migrant = np.zeros(self._robots, bool)
+        super()._prepare()
+
+    def _receive(self, listeners: Robots, senders: Robots) -> None:
+        genomes, fitness = self.champions(senders)
+        tested = fitness > FITNESS_MIN
+        self._migrants[listeners[tested]] = genomes[tested]
+        self._has_migrant[listeners[tested]] = True
+
+    def _propose(self, robots: Robots) -> None:
+        super()._propose(robots)
+        willing = self._random("migration").random(self._robots) < self.settings.migration_rate
+        hosts = self._challenging(robots[(willing & self._has_migrant)[robots]])
+        self._driving[hosts] = self._migrants[hosts]
+        self._trials["kind"][hosts], self._trials["sigma"][hosts] = Kind.MIGRANT, 0
+        self._has_migrant[hosts] = False
+
+
+class Master(Encapsulated[MasterSettings]):
+    """One population, off board. Each robot runs a trial for it, and then gets the next."""
+
+    def _assign_homes(self) -> Robots:
+        return np.zeros(self._robots, np.intp)
+
+
+@compiled
+def _propose_each(
+    robots: Robots,
+    homes: Robots,
+    members: Records,
+    genomes: Floats,
+    rules: Rules,
+    trials: Records,
+    driving: Floats,
+    dice: Records,
+    normal: Floats,
+) -> None:
+    for robot in robots:
+        population = Population(members[homes[robot]], genomes[homes[robot]])
+        propose(population, rules, dice[robot], normal[robot], trials[robot], driving[robot])
+
+
+@compiled
+def _conclude_each(
+    robots: Robots,
+    homes: Robots,
+    members: Records,
+    genomes: Floats,
+    rules: Rules,
+    trials: Records,
+    driving: Floats,
+) -> None:
+    for robot in robots:
+        population = Population(members[homes[robot]], genomes[homes[robot]])
+        conclude(population, rules, trials[robot], driving[robot])

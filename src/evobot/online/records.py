@@ -1,0 +1,77 @@
+"""What an on-line run reports, as columns."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Records: TypeAlias = NDArray[Any]
+# An element of such an array. In compiled code its fields are attributes.
+Record: TypeAlias = Any
+
+WINDOW_STEPS = 1200
+
+
+class Kind(IntEnum):
+    """Why a genome was driving. The numbers are stored, so they never change."""
+
+    CHALLENGER = 0
+    REEVALUATION = 1
+    MIGRANT = 2
+    RESIDENT = 3  # a robot's only genome, which no score can remove
+    WAITING = 4  # no genome at all
+
+
+EVALUATION = np.dtype(
+    [
+        ("robot", "i4"),
+        ("step", "i8"),  # how many steps the world had run when it ended
+        ("kind", "i1"),
+        ("scored_steps", "i4"),  # fewer than evaluation_steps if it was stopped early
+        ("score", "f4"),  # the mean reward over those steps
+        ("accepted", "?"),  # whether a challenger or migrant entered the population
+        ("sigma", "f4"),  # of the mutation that made the genome; 0 if there was none
+        ("champion_fitness", "f4"),  # the robot's, afterwards
+    ]
+)
+
+
+def champion_dtype(genes: int) -> np.dtype[Any]:
+    return np.dtype(
+        [("robot", "i4"), ("step", "i8"), ("fitness", "f4"), ("genome", "f4", (genes,))]
+    )
+
+
+class Performance(NamedTuple):
+    """Mean reward per robot and step: in the first 1,200 steps, in all, and in the last 1,200."""
+
+    initial: float
+    mean: float
+    final: float
+
+    @classmethod
+    def of(cls, by_step: NDArray[np.float64]) -> Self:
+        parts = by_step[:WINDOW_STEPS], by_step, by_step[-WINDOW_STEPS:]
+        return cls(*(float(part.mean()) for part in parts))
+
+
+class History(NamedTuple):
+    """A stretch of a run, in order of step and then of robot.
+
+    Attributes:
+        evaluations: An `EVALUATION` for each trial that ended.
+        champions: A record of `champion_dtype` for each trial that left its robot with a new one.
+        performance: For each step, the robots' mean reward, whatever was driving them.
+    """
+
+    evaluations: Records
+    champions: Records
+    performance: NDArray[np.float64]
+
+    @classmethod
+    def joined(cls, stretches: Sequence[Self]) -> Self:
+        columns = zip(*stretches, strict=True)
+        # Naming the type spares NumPy from reconciling the fields of every part.
+        return cls(*(np.concatenate(parts, dtype=parts[0].dtype) for parts in columns))

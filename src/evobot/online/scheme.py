@@ -1,0 +1,131 @@
+"""What all schemes do alike: ask and tell for every robot at once, and keep time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from evobot.errors import EvobotError
+from evobot.online.records import EVALUATION, Records
+from evobot.online.settings import SchemeSettings
+from evobot.online.trial import TRIAL, Timing, score_trials
+from evobot.online.world import NOBODY, Floats, LivingWorld, Senders, State
+from evobot.randomness import stream
+
+Robots: TypeAlias = NDArray[np.intp]
+OwnSettings = TypeVar("OwnSettings", bound=SchemeSettings)
+
+
+class Scheme(ABC, Generic[OwnSettings]):
+    """`ask` for genomes, let them drive for `settings.tick` steps, and `tell` what happened.
+
+    Random numbers are drawn for all robots and indexed by robot, so that one robot's luck never
+    depends on what the others are doing.
+    """
+
+    # The attributes that change during a run. All are arrays.
+    _saved: ClassVar[tuple[str, ...]] = ("_trials", "_driving")
+
+    def __init__(
+        self, settings: OwnSettings, world: LivingWorld, seed: int, start: ArrayLike | None = None
+    ) -> None:
+        """Begin from the genome `start`, or else from random ones. Only `world`'s shape is read."""
+        self.settings = settings
+        self.step = 0
+        self._seed = seed
+        self._robots = world.robots
+        self._lowest, self._highest = world.gene_bounds
+        self._start = None if start is None else self._checked_start(start)
+        self._timing = Timing.of(settings)
+        self._trials = np.zeros(world.robots, TRIAL)
+        self._trials["bar"] = -np.inf
+        self._resting = world.resting_genome
+        self._driving = np.tile(self._resting, (world.robots, 1))
+        self._prepare()
+
+    def ask(self) -> Floats:
+        """The genome that drives each robot now. The array is valid until `tell`."""
+        return self._driving
+
+    def tell(self, rewards: Floats, heard: Senders) -> Records:
+        """Take what `LivingWorld.advance` returned. Returns an `EVALUATION` for each that ended."""
+        expected = (self.settings.tick, self._robots)
+        if rewards.shape != expected:
+            raise ValueError(f"expected rewards of shape {expected}, but got {rewards.shape}")
+        self.step += len(rewards)
+        interval = self.settings.radio_interval
+        if interval and self.step % interval == 0:
+            listeners = np.flatnonzero(heard != NOBODY)
+            self._receive(listeners, heard[listeners].astype(np.intp))
+        finished = score_trials(self._trials, rewards, self._timing)
+        if not len(finished):
+            return np.empty(0, EVALUATION)
+        self._conclude(finished)
+        evaluations = self._report(finished)
+        self._propose(finished)
+        return evaluations
+
+    def state(self) -> State:
+        arrays = {name.lstrip("_"): getattr(self, name).copy() for name in self._saved}
+        return {"step": np.array(self.step), **arrays}
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self.step = int(state["step"])
+        for name in self._saved:
+            getattr(self, name)[:] = state[name.lstrip("_")]
+
+    @abstractmethod
+    def champions(self, robots: Robots) -> tuple[Floats, Floats]:
+        """The best genome that each of these robots has, and its fitness (-inf if untested)."""
+
+    @abstractmethod
+    def _prepare(self) -> None:
+        """Create the `_saved` arrays, and every robot's first trial."""
+
+    @abstractmethod
+    def _conclude(self, robots: Robots) -> None:
+        """Act on the scores of these robots' trials."""
+
+    @abstractmethod
+    def _propose(self, robots: Robots) -> None:
+        """Set these robots' next trials, and the genomes driving them."""
+
+    def _receive(self, listeners: Robots, senders: Robots) -> None:
+        """Deliver radio messages. On board, only here may one robot's data reach another."""
+        raise NotImplementedError
+
+    def _random(self, purpose: str) -> np.random.Generator:
+        return stream(self._seed, "online", purpose, self.step)
+
+    def _random_genomes(self, purpose: str, *shape: int) -> Floats:
+        size = (*shape, len(self._lowest))
+        return self._random(purpose).uniform(self._lowest, self._highest, size).astype(np.float32)
+
+    def _first_genomes(self, *shape: int) -> Floats:
+        if self._start is None:
+            return self._random_genomes("first genomes", *shape)
+        return np.tile(self._start, (*shape, 1))
+
+    def _report(self, robots: Robots) -> Records:
+        evaluations, trials = np.empty(len(robots), EVALUATION), self._trials.take(robots)
+        evaluations["robot"], evaluations["step"] = robots, self.step
+        evaluations["champion_fitness"] = self.champions(robots)[1]
+        for field in ("kind", "scored_steps", "score", "accepted", "sigma"):
+            evaluations[field] = trials[field]
+        return evaluations
+
+    def _checked_start(self, start: ArrayLike) -> Floats:
+        genome = np.asarray(start, np.float32)
+        if genome.shape != self._lowest.shape:
+            raise EvobotError(
+                f"the starting genome has {genome.size} genes, but this controller takes "
+                f"{self._lowest.size}; use the controller settings that it was evolved with"
+            )
+        for gene in np.flatnonzero(~((self._lowest <= genome) & (genome <= self._highest))):
+            raise EvobotError(
+                f"gene {gene + 1} of the starting genome is {genome[gene]:g}; "
+                f"keep it between {self._lowest[gene]:g} and {self._highest[gene]:g}"
+            )
+        return genome

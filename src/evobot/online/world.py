@@ -1,0 +1,42 @@
+"""The seam between on-line evolution and whatever the robots live in."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Senders: TypeAlias = NDArray[np.int32]
+State: TypeAlias = dict[str, NDArray[Any]]
+"""Copies of all that changes, in arrays that `numpy.savez` can store without pickling."""
+
+NOBODY = -1
+
+
+class LivingWorld(Protocol):
+    """Robots that are never put back: each controller takes over where the last one left off."""
+
+    @property
+    def robots(self) -> int: ...
+
+    @property
+    def gene_bounds(self) -> tuple[Floats, Floats]:
+        """The lowest value of each gene, and the highest."""
+
+    @property
+    def resting_genome(self) -> Floats:
+        """A genome under which a robot does nothing."""
+
+    def advance(self, genomes: Floats, steps: int) -> tuple[Floats, Senders]:
+        """Drive each robot by its row of `genomes`. Two short advances equal one long one.
+
+        Returns:
+            Finite rewards, steps × robots; and for each robot, the one other robot whose radio
+            message it receives after the last step, or `NOBODY`.
+        """
+
+    def state(self) -> State: ...
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        """Go on from the `state` of a world with the same settings and seed."""

@@ -1,0 +1,67 @@
+"""Living worlds for tests, and one setting of every scheme."""
+
+import numpy as np
+
+from evobot.arena.living import LivingArena
+from evobot.arena.perceptron import PerceptronSettings
+from evobot.arena.settings import ArenaSettings
+from evobot.online.settings import (
+    DistributedSettings,
+    EncapsulatedSettings,
+    IslandSettings,
+    MasterSettings,
+)
+from evobot.tasks.rewards import fast_forward
+
+SCHEMES = {
+    "encapsulated": EncapsulatedSettings(mu=3, tournament=2, crossover_rate=0.5, combine="average"),
+    "early stop": EncapsulatedSettings(mu=3, early_stop_steps=10),
+    "random search": EncapsulatedSettings(algorithm="random_search"),
+    "island": IslandSettings(mu=3, early_stop_steps=5, broadcast_steps=20),
+    "master": MasterSettings(mu=4, early_stop_steps=10),
+    "mating": DistributedSettings(early_stop_steps=10),
+    "gene transfer": DistributedSettings(algorithm="gene_transfer"),
+    "medea": DistributedSettings(algorithm="medea", lifetime_evaluations=2),
+}
+
+
+def changed(settings, **changes):
+    return type(settings).checked({**settings.model_dump(), **changes})
+
+
+def arena(seed, controller=None, **settings):
+    """The chapter's group of five, unless the settings say otherwise."""
+    world = ArenaSettings.checked({"map": "arena2", "robots": 5, **settings})
+    return LivingArena(world, controller or PerceptronSettings(), fast_forward, seed)
+
+
+class Hill:
+    """Not an arena: the reward is nearness to a summit, and robots hear whom they are told to."""
+
+    summit = np.array([1, 0.5, -1], np.float32)
+    gene_bounds = np.array([0, -1, -3], np.float32), np.array([2, 1, 0], np.float32)
+    resting_genome = np.zeros(3, np.float32)
+
+    def __init__(self, heard=(1, 2, 3, 0)):
+        self.heard = np.array(heard, np.int32)
+        self.robots = len(heard)
+        self.step = 0
+
+    def advance(self, genomes, steps):
+        self.step += steps
+        return np.tile(-np.linalg.norm(genomes - self.summit, axis=1), (steps, 1)), self.heard
+
+    def state(self):
+        return {"step": np.array(self.step)}
+
+    def restore(self, state):
+        self.step = int(state["step"])
+
+
+# To put another world through the contract, add a function from a seed to a new world.
+WORLDS = {
+    "arena": lambda seed: arena(
+        seed, PerceptronSettings(hidden=2, recurrent=True), radio_range=0.5, message_loss=0.2
+    ),
+    "hill": lambda seed: Hill(),
+}
