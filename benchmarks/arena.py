@@ -1,0 +1,169 @@
+"""Time the arena beside ir-sim on the same scene, in CPU time on one core.
+
+Run `python benchmarks/arena.py`, with the `bench` extra installed.
+
+The scene: 100 e-pucks at five to the square metre, in a square room with four blocks. In both
+simulators they have the same starts, eight noisy range sensors and the same controller.
+"""
+
+import contextlib
+import io
+import json
+import math
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from evobot.arena.living import LivingArena
+from evobot.arena.perceptron import PerceptronSettings
+from evobot.arena.settings import ArenaSettings
+from evobot.online.driver import Driver
+from evobot.online.settings import EncapsulatedSettings, IslandSettings, OnlineSettings
+from evobot.tasks.rewards import fast_forward
+
+ROBOTS_PER_SQUARE_METRE = 5
+ROUNDS = 5
+# Drives ahead and turns away from what it senses, so the robots keep meeting things.
+AVOIDER = np.array([[0, 0, 1, 2, -4, -3, -1, 0, 2], [0, -1, -3, -4, -2, 1, 0, 0, 2]], np.float32)
+
+Work = Callable[[], int]
+"""Does some simulation, and returns how many robot-steps that was."""
+
+
+def scene(robots: int) -> ArenaSettings:
+    width = math.sqrt(robots / ROBOTS_PER_SQUARE_METRE)
+    return ArenaSettings(map="arena3", robots=robots, width=width)
+
+
+def living(arena: ArenaSettings) -> LivingArena:
+    return LivingArena(arena, PerceptronSettings(), fast_forward, seed=1)
+
+
+def stepping(robots: int) -> Work:
+    world = living(scene(robots))
+    genomes = np.tile(AVOIDER.ravel(), (robots, 1))
+    advances = 30_000 // robots
+
+    def work() -> int:
+        for _ in range(advances):
+            world.advance(genomes, 60)
+        return advances * 60 * robots
+
+    return work
+
+
+def whole_run(robots: int, settings: OnlineSettings) -> Work:
+    def work() -> int:
+        history = Driver(settings, living(scene(robots)), seed=1).advance()
+        return len(history.performance) * robots
+
+    return work
+
+
+def ir_sim_world(arena: ArenaSettings) -> dict[str, object]:
+    solid, cell, radius = arena.floor.solid, arena.floor.cell_size, arena.diameter / 2
+    side = len(solid)
+    blocks = ndimage.find_objects(ndimage.label(solid)[0])[1:]  # the first is the outer wall
+    boxes = [(x.start, y.start, x.stop, y.stop) for y, x in blocks]
+    boxes += [(0, 0, side, 1), (0, side - 1, side, side), (0, 1, 1, side - 1)]
+    boxes += [(side - 1, 1, side, side - 1)]
+    lidar = {
+        "name": "lidar2d",
+        "number": len(arena.sensor_angles),
+        "angle_range": math.radians(300),  # it can only space its rays evenly
+        "range_max": radius + arena.sensor_range,
+        "noise": True,
+        "std": arena.sensor_noise * arena.sensor_range,
+    }
+    return {
+        "world": {"width": arena.width, "height": arena.width, "step_time": arena.control_step},
+        "robot": [
+            {
+                "kinematics": {"name": "diff"},
+                "shape": {"name": "circle", "radius": radius},
+                "state": [x, y, math.radians(heading)],
+                "vel_min": [-1, -10],
+                "vel_max": [1, 10],
+                "sensors": [lidar],
+            }
+            for x, y, heading in living(arena).places.tolist()
+        ],
+        "obstacle": [
+            {
+                "shape": {"name": "rectangle", "length": (r - x) * cell, "width": (t - y) * cell},
+                "state": [(x + r) * cell / 2, (y + t) * cell / 2, 0],
+            }
+            for x, y, r, t in boxes
+        ],
+    }
+
+
+def ir_sim_stepping(robots: int) -> Work:
+    arena = scene(robots)
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        import irsim  # slow, and prints as it looks for a display
+
+        path = Path(folder, "world.yaml")
+        path.write_text(json.dumps(ir_sim_world(arena)))  # JSON is YAML
+        world = irsim.make(str(path), headless=True, log_level="ERROR", seed=1)
+
+    def work() -> int:
+        steps = 10
+        for _ in range(steps):
+            # Its rays run from right to left, and from the robot's centre.
+            ranges = np.array([robot.lidar.range_data[::-1] for robot in world.robot_list])
+            proximity = (1 - (ranges - arena.diameter / 2) / arena.sensor_range).clip(0, 1)
+            left, right = arena.top_speed * np.tanh(proximity @ AVOIDER[:, :8].T + AVOIDER[:, 8]).T
+            speeds = np.column_stack([(left + right) / 2, (right - left) / arena.axle])
+            world.step(list(speeds), action_id=list(range(robots)))
+        return steps * robots
+
+    return work
+
+
+def rates(works: dict[str, Work]) -> dict[str, float]:
+    """Median robot-steps per CPU second. The works take turns, so that all meet the same load."""
+    samples: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(1 + ROUNDS):
+        for name, work in works.items():
+            began = time.process_time()
+            robot_steps = work()
+            samples[name].append(robot_steps / (time.process_time() - began))
+    # The first round compiles.
+    return {name: statistics.median(taken[1:]) for name, taken in samples.items()}
+
+
+def peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main() -> None:
+    rate = rates(
+        {
+            "ir-sim, 100 robots": ir_sim_stepping(100),
+            "stepping, 100 robots": stepping(100),
+            "stepping, 10,000 robots": stepping(10_000),
+            "encapsulated, 100 robots": whole_run(100, EncapsulatedSettings(mu=9, evaluations=500)),
+            "island, 100 robots": whole_run(100, IslandSettings(mu=9, evaluations=500)),
+            "island, 10,000 robots": whole_run(10_000, IslandSettings(mu=9, evaluations=10)),
+        }
+    )
+    print(f"{'':26}{'robot-steps/s':>14}{'× ir-sim':>10}")
+    for name, value in rate.items():
+        print(f"{name:26}{value:14,.0f}{value / rate['ir-sim, 100 robots']:10,.0f}")
+    for name in ("stepping", "island"):
+        growth = rate[f"{name}, 100 robots"] / rate[f"{name}, 10,000 robots"]
+        print(f"{name}: a robot among 10,000 costs {growth:.2f} times one among 100")
+    print(f"peak memory, ir-sim's included: {peak_megabytes():.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
