@@ -1,5 +1,7 @@
 """What every section of an experiment is made from: checked, immutable settings."""
 
+import functools
+import os
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
@@ -41,9 +43,11 @@ class Settings(pydantic.BaseModel):
     def refuse_unused(self, *names: str, because: str) -> None:
         """Refuse a change to any of these settings, which would otherwise be silently ignored."""
         for name in names:
-            field = type(self).model_fields[name]
-            if getattr(self, name) != field.get_default(call_default_factory=True):
-                key = field.alias or name
+            *tables, last = name.split(".")
+            section = functools.reduce(getattr, tables, self)
+            field = type(section).model_fields[last]
+            if getattr(section, last) != field.get_default(call_default_factory=True):
+                key = ".".join([*tables, field.alias or last])
                 raise SettingError(key, f"it would have no effect, because {because}; remove it")
 
     @classmethod
@@ -51,17 +55,17 @@ class Settings(pydantic.BaseModel):
         cls,
         data: Mapping[str, Any],
         locate: Callable[[Key], str] | None = None,
-        open_file: Callable[[str], File] = File.read,
+        find_file: Callable[[str], File] = File.read,
     ) -> Self:
         """Build from plain data, or raise an `EvobotError` about the first mistake.
 
         Args:
             data: Tables, lists and values, as TOML gives them.
             locate: Says where the user wrote a key, and how they spelt it.
-            open_file: Finds a file that a setting names.
+            find_file: Finds a file that a setting names.
         """
         try:
-            return cls.model_validate(data, context=open_file)
+            return cls.model_validate(data, context=find_file)
         except pydantic.ValidationError as error:
             key, problem = _explain(error.errors()[0], data)
             raise EvobotError(problem, (locate or dotted)(key)) from None
@@ -69,6 +73,16 @@ class Settings(pydantic.BaseModel):
 
 def dotted(key: Key) -> str:
     return ".".join(str(step) for step in key)
+
+
+def holds(data: Any, key: Key) -> bool:
+    """Whether plain data has a value at a key."""
+    for step in key:
+        in_table = isinstance(data, Mapping) and step in data
+        if not (in_table or (isinstance(data, list | tuple) and step in range(len(data)))):
+            return False
+        data = data[step]
+    return True
 
 
 def _explain(error: ErrorDetails, data: Any) -> tuple[Key, str]:
@@ -94,17 +108,16 @@ def _written_key(location: Key, data: Any) -> Key:
     """Pydantic's location, less the names of union members that it puts among the keys."""
     key: list[str | int] = []
     for step in location:
-        in_table = isinstance(data, dict) and step in data
-        in_list = isinstance(data, list | tuple) and isinstance(step, int) and step < len(data)
-        if in_table or in_list:
+        if holds(data, (step,)):
             key.append(step)
             data = data[step]
     return tuple(key)
 
 
-def _open(value: object, info: pydantic.ValidationInfo) -> File:
+def open_file(value: object, info: pydantic.ValidationInfo) -> File:
     if isinstance(value, File):
         return value
+    value = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(value, str) or not value or "\0" in value:
         raise ValueError(f"{quoted(value)} is not valid; it should be a file's path, in quotes")
     try:
@@ -113,7 +126,7 @@ def _open(value: object, info: pydantic.ValidationInfo) -> File:
         raise ValueError(str(error)) from None
 
 
-def _name(file: File, info: pydantic.SerializationInfo) -> str:
+def file_name(file: File, info: pydantic.SerializationInfo) -> str:
     """The file's name, or whatever the `context` of `model_dump` calls it."""
     return str(info.context(file)) if info.context else file.name
 
@@ -134,5 +147,5 @@ Whole = Annotated[int, Field(strict=True, ge=0, le=10**9)]
 Flag = Annotated[bool, Field(strict=True)]
 Bounds = Annotated[tuple[Real, Real], AfterValidator(_ordered)]
 WholeBounds = Annotated[tuple[Whole, Whole], AfterValidator(_ordered)]
-NamedFile = Annotated[File, PlainValidator(_open), PlainSerializer(_name)]
+NamedFile = Annotated[File, PlainValidator(open_file), PlainSerializer(file_name)]
 """A path in an experiment; once checked, the file itself."""

@@ -1,0 +1,1 @@
+"""What a modular robot is: parts, body, brain. Knows of no engine."""

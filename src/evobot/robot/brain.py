@@ -1,0 +1,202 @@
+"""A brain: a fully recurrent network, with inputs for sensors and outputs for motors."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evobot.errors import EvobotError, quoted, suggestion
+from evobot.robot.body import Body
+
+MAX_NEURONS = 2000
+MAX_VALUE = 1e30
+
+Singles = NDArray[np.float32]
+
+
+class Kind(IntEnum):
+    """What a neuron computes. The numbers are those of RoboGen's firmware."""
+
+    LINEAR = 0
+    SIGMOID = 1
+    CTRNN = 2
+    OSCILLATOR = 3
+
+
+PARAMETERS = ("bias", "gain", "tau", "period", "phase")
+BIAS, GAIN, TAU, PERIOD, PHASE = range(len(PARAMETERS))
+"""The columns of `Brain.parameters`. An oscillator's gain is its amplitude."""
+
+TUNABLE = {
+    Kind.LINEAR: (BIAS,),
+    Kind.SIGMOID: (BIAS,),
+    Kind.CTRNN: (BIAS, TAU),
+    Kind.OSCILLATOR: (PERIOD, PHASE, GAIN),
+}
+"""The parameters that evolve, in the order of the genome and of RoboGen's text files."""
+
+
+class Address(NamedTuple):
+    """A neuron's part, and its number there: sensors and motors first, then hidden neurons."""
+
+    part: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.part}-{self.number}"
+
+
+class Neuron(NamedTuple):
+    """An output or hidden neuron, as files describe one."""
+
+    address: Address
+    kind: Kind = Kind.SIGMOID
+    bias: float = 0.0
+    gain: float = 1.0
+    tau: float = 0.0
+    period: float = 0.0
+    phase: float = 0.0
+
+    @property
+    def parameters(self) -> tuple[float, ...]:
+        return self[2:]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which neurons a brain has. `kinds` covers the outputs, then the hidden neurons."""
+
+    inputs: tuple[Address, ...]
+    outputs: tuple[Address, ...]
+    hidden: tuple[Address, ...]
+    kinds: tuple[Kind, ...]
+
+    @property
+    def targets(self) -> tuple[Address, ...]:
+        return self.outputs + self.hidden
+
+    @property
+    def sources(self) -> tuple[Address, ...]:
+        return self.inputs + self.targets
+
+    @functools.cached_property
+    def row(self) -> dict[Address, int]:
+        """Each neuron's row of `Brain.weights`."""
+        return {address: row for row, address in enumerate(self.sources)}
+
+    def connection(self, source: Address, target: Address) -> tuple[int, int]:
+        """Where a connection is in `Brain.weights`."""
+        for address in (source, target):
+            if address not in self.row:
+                hint = suggestion(str(address), map(str, self.sources))
+                raise EvobotError(f"there is no neuron {quoted(str(address))}; {hint}")
+        if self.row[target] < len(self.inputs):
+            raise EvobotError(f"neuron {target} is an input; name an output or a hidden neuron")
+        return self.row[source], self.row[target] - len(self.inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Brain:
+    """Neurons and their values, in single precision as on the robot.
+
+    Attributes:
+        layout: The neurons.
+        weights: From each of `layout.sources` (rows) to each of `layout.targets` (columns).
+        parameters: A row of `PARAMETERS` for each target.
+    """
+
+    layout: Layout
+    weights: Singles
+    parameters: Singles
+
+    @classmethod
+    def of(
+        cls,
+        inputs: Iterable[Address],
+        outputs: list[Neuron],
+        hidden: list[Neuron],
+        weights: Mapping[tuple[Address, Address], float],
+    ) -> "Brain":
+        """Build from a file's description. Weights not given, or into an oscillator, are zero."""
+        neurons = outputs + hidden
+        layout = Layout(
+            tuple(inputs),
+            tuple(neuron.address for neuron in outputs),
+            tuple(neuron.address for neuron in hidden),
+            tuple(neuron.kind for neuron in neurons),
+        )
+        if len(layout.sources) > MAX_NEURONS:
+            count = len(layout.sources)
+            raise EvobotError(f"the brain has {count} neurons; the limit is {MAX_NEURONS}")
+        matrix = np.zeros((len(layout.sources), len(neurons)), np.float32)
+        for (source, target), weight in weights.items():
+            check_value(weight, f"the weight from {source} to {target}")
+            matrix[layout.connection(source, target)] = weight
+        matrix[:, [kind == Kind.OSCILLATOR for kind in layout.kinds]] = 0
+        rows = [_parameter_row(neuron) for neuron in neurons]
+        return cls(layout, matrix, np.array(rows, np.float32).reshape(-1, len(PARAMETERS)))
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Brain)
+            and self.layout == other.layout
+            and np.array_equal(self.weights, other.weights)
+            and np.array_equal(self.parameters, other.parameters)
+        )
+
+    @property
+    def neurons(self) -> list[Neuron]:
+        """The outputs, then the hidden neurons."""
+        rows = zip(self.layout.targets, self.layout.kinds, decimals(self.parameters), strict=True)
+        return [Neuron(address, kind, *values) for address, kind, values in rows]
+
+    @property
+    def connections(self) -> dict[tuple[Address, Address], float]:
+        """Every weight that has an effect, by source and target."""
+        layout = self.layout
+        return {
+            (source, target): weight
+            for source, row in zip(layout.sources, decimals(self.weights), strict=True)
+            for target, kind, weight in zip(layout.targets, layout.kinds, row, strict=True)
+            if kind != Kind.OSCILLATOR
+        }
+
+
+def decimals(matrix: Singles) -> list[list[float]]:
+    """The shortest decimals that read back as the same single-precision values."""
+    rows: list[list[float]] = matrix.astype(str).astype(float).tolist()
+    return rows
+
+
+def check_value(value: float, meaning: str) -> None:
+    if not abs(value) <= MAX_VALUE:
+        raise EvobotError(f"{meaning} is {value}; use a finite number within ±{MAX_VALUE:g}")
+
+
+def _parameter_row(neuron: Neuron) -> list[float]:
+    """Its parameters, with those that its kind does not have at their defaults."""
+    row = list(Neuron(neuron.address).parameters)
+    for column in (GAIN, *TUNABLE[neuron.kind]):
+        row[column] = neuron.parameters[column]
+        check_value(row[column], f"the {PARAMETERS[column]} of neuron {neuron.address}")
+    return row
+
+
+def sensor_addresses(body: Body) -> list[Address]:
+    """By part id, as RoboGen orders them."""
+    return sorted(Address(p.id, n) for p in body.parts for n in range(len(p.type.channels)))
+
+
+def motor_addresses(body: Body) -> list[Address]:
+    return sorted(Address(p.id, n) for p in body.parts for n in range(len(p.type.motors)))
+
+
+def next_address(body: Body, part_id: str, hidden: Iterable[Address]) -> Address:
+    """The address for a part's next hidden neuron."""
+    kind = body[part_id].type
+    taken = [address.number + 1 for address in hidden if address.part == part_id]
+    return Address(part_id, max([len(kind.channels) + len(kind.motors), *taken]))

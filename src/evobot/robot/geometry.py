@@ -1,0 +1,79 @@
+"""The vocabulary in which parts are described: frames, shapes and joints, in SI units."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+X, Y, Z = UNROTATED = np.eye(3)
+
+
+def rotation(axis: Array, degrees: float) -> Array:
+    """The matrix of a right-handed turn about a unit axis; exact for quarter turns."""
+    cos, sin = (round(f(math.radians(degrees)), 15) for f in (math.cos, math.sin))
+    x, y, z = axis
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    turn: Array = cos * UNROTATED + sin * cross + (1 - cos) * np.outer(axis, axis)
+    return turn
+
+
+class Frame(NamedTuple):
+    """An origin, and a matrix whose columns are the frame's axes."""
+
+    position: Array
+    axes: Array
+
+    def point(self, local: Array) -> Array:
+        return self.position + self.axes @ local
+
+    def compose(self, local: "Frame") -> "Frame":
+        return Frame(self.point(local.position), self.axes @ local.axes)
+
+
+class Motor(Enum):
+    SERVO = "servo"
+    ROTATION = "rotation"
+
+
+class Shape(NamedTuple):
+    """A uniform box, or a cylinder along its own Z. `size` is the box around either."""
+
+    frame: Frame
+    size: Array
+    mass: float
+    link: int
+    is_cylinder: bool = False
+
+
+class Joint(NamedTuple):
+    """A hinge on which `link` turns, right-handed about `axis`, relative to `parent_link`."""
+
+    parent_link: int
+    link: int
+    anchor: Array
+    axis: Array
+    motor: Motor | None
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """One part, in its own frame: that of its first shape, with X pointing away from its parent.
+
+    Shapes with the same link number are rigid together; link 0 is fixed to the parent.
+
+    Attributes:
+        shapes: What the part is made of.
+        joints: In the order of the motors' numbers.
+        slots: Where neighbours attach, the parent's slot first. Each one's X points outward.
+        slot_link: The link that carries the part's children.
+    """
+
+    shapes: tuple[Shape, ...]
+    joints: tuple[Joint, ...] = ()
+    slots: tuple[Frame, ...] = ()
+    slot_link: int = 0
