@@ -1,0 +1,165 @@
+"""A robot and its scenery as MuJoCo XML. docs/physics.md gives the reasons for each choice.
+
+Every link's frame is the root's, as assembled; so the assembly's coordinates serve throughout.
+Elements are named by number, never by the user's ids.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from evobot.physics.motors import TORQUE
+from evobot.physics.world import LIGHT_RADIUS, Light, Obstacle, Terrain, World, elevations
+from evobot.robot.assembly import PlacedPart, assemble
+from evobot.robot.body import Body
+from evobot.robot.catalogue import PLATE_THICKNESS, Sensor
+from evobot.robot.geometry import Array, Joint, Shape
+
+# Contacts, fitted to RoboGen's measurements: a spring (1/s²), a damper (1/s), and an impedance.
+_STIFFNESS, _DAMPING, _IMPEDANCE = 4000, 235, 0.78
+_FITTED_AT = 0.005
+"""The time step of that fit. Longer steps get softer contacts, or they would be unstable."""
+
+_RIGID = 'solimpfriction="0.9999 0.9999"'
+
+_SCENERY = 1
+"""Shapes collide only if their groups differ. The scenery is one group, and each part another."""
+
+
+def mjcf(body: Body, world: World, obstacles: Iterable[Obstacle], lights: Iterable[Light]) -> str:
+    parts, obstacles = assemble(body), tuple(obstacles)
+    return f"""<mujoco>
+<compiler discardvisual="true"/>
+<size memory="{64 + len(parts) + len(obstacles) // 4}M"/>
+<option timestep="{world.time_step}" gravity="{_numbers(world.gravity)}">
+<flag filterparent="disable" autoreset="disable" island="disable"/>
+</option>
+<default><geom {_contact(world)}/></default>
+<asset>{_height_map(world.terrain)}</asset>
+<worldbody>
+{_ground(world.terrain)}
+{_robot(parts)}
+{"".join(_obstacles(obstacles))}
+{"".join(_light(number, light) for number, light in enumerate(lights))}
+</worldbody>
+<sensor>{"".join(_touch_sensors(parts))}{"".join(_collision_sensors(world, obstacles))}</sensor>
+</mujoco>"""
+
+
+def _contact(world: World) -> str:
+    rate = min(1, _FITTED_AT / world.time_step)
+    spring = (
+        f'solref="{-_STIFFNESS * rate**2} {-_DAMPING * rate}" solimp="{_IMPEDANCE} {_IMPEDANCE}"'
+    )
+    # A pyramid with next to no friction is ill-conditioned; one dimension has none at all.
+    grip = f'friction="{world.friction} 0 0"' if world.friction > 1e-3 else 'condim="1"'
+    return f"{spring} {grip}"
+
+
+def _numbers(values: Array | Iterable[float]) -> str:
+    return " ".join(f"{value:.12g}" for value in values)
+
+
+def _pose(shape: Shape) -> str:
+    x, y, _ = shape.frame.axes.T.tolist()
+    return f'pos="{_numbers(shape.frame.position.tolist())}" xyaxes="{_numbers(x + y)}"'
+
+
+def _form(shape: Shape) -> str:
+    x, y, z = (shape.size / 2).tolist()
+    if shape.is_cylinder:
+        return f'type="cylinder" size="{_numbers((x, z))}"'
+    return f'type="box" size="{_numbers((x, y, z))}"'
+
+
+def _group(number: int) -> str:
+    # Of two different numbers, one has a bit that the other lacks, and that is MuJoCo's test.
+    return f'contype="{number}" conaffinity="{0x7FFFFFFF ^ number}"'
+
+
+def _robot(parts: tuple[PlacedPart, ...]) -> str:
+    inside: defaultdict[int, list[str]] = defaultdict(list, {0: ["<freejoint/>"]})
+    parent_of: dict[int, int] = {}
+    cubes = [placed for placed in parts if placed.part.type.is_cube]
+    for number, placed in enumerate(parts):
+        for index, joint in enumerate(placed.joints):
+            inside[joint.link].append(_joint(f"joint{number}.{index}", joint))
+            parent_of[joint.link] = joint.parent_link
+        sunk = _sunk_plates(placed, cubes)
+        for index, shape in enumerate(placed.shapes):
+            group = 'contype="0" conaffinity="0"' if index in sunk else _group(number + 2)
+            solid = f'{_form(shape)} {_pose(shape)} mass="{shape.mass:.12g}" {group}'
+            inside[shape.link].append(f'<geom name="shape{number}.{index}" {solid}/>\n')
+    # Children were met after their parents, so this folds the tree up from its leaves.
+    for link, parent in reversed(parent_of.items()):
+        inside[parent].append(_link(link, inside[link]))
+    return _link(0, inside[0])
+
+
+def _link(number: int, elements: list[str]) -> str:
+    return f'<body name="link{number}">{"".join(elements)}</body>\n'
+
+
+def _sunk_plates(placed: PlacedPart, cubes: list[PlacedPart]) -> set[int]:
+    """The part's plates that lie wholly within a cube, and so add mass but no outline."""
+    part = placed.part
+    sunk = {0} if any(cube.part.id == part.parent for cube in cubes) else set()
+    if any(cube.part.parent == part.id for cube in cubes):
+        sunk.add(1)
+    shapes = placed.shapes
+    return {n for n in sunk if n < len(shapes) and shapes[n].size[0] == PLATE_THICKNESS}
+
+
+def _joint(name: str, joint: Joint) -> str:
+    line = f'pos="{_numbers(joint.anchor)}" axis="{_numbers(joint.axis)}"'
+    motor = f'frictionloss="{TORQUE[joint.motor]}" {_RIGID}' if joint.motor else ""
+    return f'<joint name="{name}" {line} {motor}/>\n'
+
+
+def _touch_sensors(parts: tuple[PlacedPart, ...]) -> Iterator[str]:
+    for number, placed in enumerate(parts):
+        if placed.part.type.sensor is Sensor.TOUCH:
+            for pad in range(2):
+                yield f'<contact name="touch{number}.{pad}" geom1="shape{number}.{pad + 1}"/>'
+
+
+def _collision_sensors(world: World, obstacles: tuple[Obstacle, ...]) -> Iterator[str]:
+    if world.limits.forbid_collisions and obstacles:
+        movable = [f"obstacle{n}" for n, obstacle in enumerate(obstacles) if obstacle.is_movable]
+        for name in ("walls", *movable):
+            yield f'<contact name="collision.{name}" subtree1="link0" body2="{name}"/>'
+
+
+def _height_map(terrain: Terrain) -> str:
+    if terrain.picture is None:
+        return ""
+    rows, columns = elevations(terrain.picture).shape
+    length, width = terrain.size
+    size = _numbers((length / 2, width / 2, max(terrain.height, 1e-9), 0.1))
+    return f'<hfield name="terrain" nrow="{rows}" ncol="{columns}" size="{size}"/>'
+
+
+def _ground(terrain: Terrain) -> str:
+    if terrain.kind == "empty":
+        return ""
+    form = (
+        'type="plane" size="0 0 1"' if terrain.kind == "flat" else 'type="hfield" hfield="terrain"'
+    )
+    return f"<geom {form} {_group(_SCENERY)}/>"
+
+
+def _obstacles(obstacles: tuple[Obstacle, ...]) -> Iterator[str]:
+    walls = []
+    for number, obstacle in enumerate(obstacles):
+        shape = obstacle.shape
+        if obstacle.is_movable:
+            solid = f'{_form(shape)} mass="{max(shape.mass, 1e-6):.12g}" {_group(2**20 + number)}'
+            yield f'<body name="obstacle{number}" {_pose(shape)}><freejoint/><geom {solid}/></body>'
+        else:
+            walls.append(f"<geom {_form(shape)} {_pose(shape)} {_group(_SCENERY)}/>\n")
+    if obstacles:
+        yield f'<body name="walls">{"".join(walls)}</body>'
+
+
+def _light(number: int, light: Light) -> str:
+    sphere = f'<geom name="light{number}" size="{LIGHT_RADIUS}" {_group(_SCENERY)}/>'
+    return f'<body mocap="true" pos="{_numbers(light.position)}">{sphere}</body>'

@@ -1,0 +1,143 @@
+"""Compiling a robot's model, and wiring its sensors, brain and motors to that model."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from evobot.errors import EvobotError
+from evobot.physics.engine import Engine, Indices, quieten
+from evobot.physics.guards import Guards
+from evobot.physics.loop import Rig
+from evobot.physics.mjcf import mjcf
+from evobot.physics.motors import BURNOUT_WINDOW, Motors
+from evobot.physics.parts import Parts, quaternion_of
+from evobot.physics.placement import Placement, place
+from evobot.physics.sensors import CODES, Sensors
+from evobot.physics.world import Light, Obstacle, Start, World, elevations
+from evobot.robot.assembly import assemble
+from evobot.robot.body import Body
+from evobot.robot.catalogue import Sensor
+from evobot.robot.geometry import Motor
+from evobot.robot.network import Network
+from evobot.robot.robot import Robot, motor_kinds, sensor_kinds
+
+_place = functools.lru_cache(maxsize=64)(place)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A body at a start, compiled. It never changes, so threads and trials share it."""
+
+    world: World
+    placement: Placement
+    model: mujoco.MjModel
+    parts: Parts
+
+    @classmethod
+    def of(cls, body: Body, world: World, start: Start) -> "Scene":
+        """Built only once for a body that is tried with many brains."""
+        placement = _place(body, world, start)
+        return cls(world, placement, *_compile(body, world, placement.obstacles, placement.lights))
+
+    def initial_data(self) -> mujoco.MjData:
+        data = mujoco.MjData(self.model)
+        position, axes = self.placement.frame
+        data.qpos[:7] = *position, *quaternion_of(axes)
+        mujoco.mj_step1(self.model, data)
+        return data
+
+    def rig(self, robot: Robot, data: mujoco.MjData) -> Rig:
+        world, obstacles = self.world, enumerate(self.placement.obstacles)
+        movable = [self.model.body(f"obstacle{n}").id for n, o in obstacles if o.is_movable]
+        return Rig(
+            Engine.of(self.model, data),
+            self.parts,
+            self._sensors(robot),
+            Network.of(robot.brain),
+            self._motors(robot),
+            self._guards(),
+            _indices(movable),
+            np.zeros((world.steps, 3)),
+            world.gravity,
+            world.time_step,
+            world.steps_per_control,
+        )
+
+    def _sensors(self, robot: Robot) -> Sensors:
+        body, kinds, lights = robot.body, sensor_kinds(robot), self.placement.lights
+        wired = [(body.index[part], number) for part, number in robot.brain.layout.inputs]
+        sources = [
+            self.model.sensor(f"touch{part}.{number}").adr[0] if kind is Sensor.TOUCH else number
+            for kind, (part, number) in zip(kinds, wired, strict=True)
+        ]
+        return Sensors(
+            kind=_indices([CODES[kind] for kind in kinds]),
+            part=_indices([part for part, _ in wired]),
+            source=_indices(sources),
+            readings=np.zeros(len(kinds)),
+            cores=_indices([n for n, p in enumerate(body.parts) if p.type.sensor is Sensor.IMU]),
+            motion=np.zeros((len(body.parts), 10)),
+            inertial=np.zeros((len(body.parts), 6)),
+            light_shape=_indices([self.model.geom(f"light{n}").id for n in range(len(lights))]),
+            light_intensity=np.array([light.intensity for light in lights], float),
+        )
+
+    def _motors(self, robot: Robot) -> Motors:
+        model, world = self.model, self.world
+        names = (f"joint{robot.body.index[p]}.{n}" for p, n in robot.brain.layout.outputs)
+        joints = _indices([model.joint(name).id for name in names])
+        remembered = 1
+        if world.limits.motor_reversals is not None:
+            remembered = max(1, math.floor(BURNOUT_WINDOW * world.control_frequency + 1e-6))
+        return Motors(
+            is_servo=np.array([kind is Motor.SERVO for kind in motor_kinds(robot)], bool),
+            row=joints.argsort().argsort().astype(np.int64),
+            angle=model.jnt_qposadr[joints].astype(np.int64),
+            speed=model.jnt_dofadr[joints].astype(np.int64),
+            outputs=np.zeros(len(joints)),
+            torques=np.zeros(len(joints)),
+            targets=np.full((len(joints), remembered), math.nan),
+        )
+
+    def _guards(self) -> Guards:
+        model, limits = self.model, self.world.limits
+        sensors = (model.sensor(number) for number in range(model.nsensor))
+        return Guards(
+            velocity_change=_or_infinite(limits.velocity_change),
+            spin_change=_or_infinite(limits.spin_change),
+            reversals=_or_infinite(limits.motor_reversals) * BURNOUT_WINDOW,
+            collisions=_indices([s.adr[0] for s in sensors if s.name.startswith("collision")]),
+            centre_of_mass=tuple(model.body("link0").ipos.tolist()),
+            previous=np.zeros(6),
+        )
+
+
+@functools.lru_cache(maxsize=16)
+def _compile(
+    body: Body, world: World, obstacles: tuple[Obstacle, ...], lights: tuple[Light, ...]
+) -> tuple[mujoco.MjModel, Parts]:
+    quieten()
+    try:
+        model = mujoco.MjModel.from_xml_string(mjcf(body, world, obstacles, lights))
+    except ValueError as error:
+        raise EvobotError(f"MuJoCo cannot build this world: {error}") from error
+    if world.terrain.picture:
+        # Set afterwards, because MuJoCo's compiler would stretch the heights to span 0 to 1.
+        model.hfield_data[:] = elevations(world.terrain.picture).ravel()
+    placed = assemble(body)
+    return model, Parts(
+        _indices([model.body(f"link{part.links[0]}").id for part in placed]),
+        np.array([part.frame.position for part in placed]),
+        np.array([quaternion_of(part.frame.axes) for part in placed]),
+    )
+
+
+def _indices(numbers: list[int]) -> Indices:
+    return np.array(numbers, np.int64)
+
+
+def _or_infinite(limit: float | None) -> float:
+    return math.inf if limit is None else float(limit)

@@ -1,0 +1,103 @@
+"""One trial of one robot, which its caller advances and watches."""
+
+import mujoco
+import numpy as np
+
+from evobot.errors import EvobotError
+from evobot.physics import loop
+from evobot.physics.guards import Ending
+from evobot.physics.rigging import Scene
+from evobot.physics.snapshot import Snapshots, as_numbers, snapshot_type
+from evobot.physics.world import World
+from evobot.randomness import stream
+from evobot.robot.geometry import Array
+from evobot.robot.robot import Robot
+
+_STEPS_PER_CALL = 4096
+"""Bounds the noise that is drawn at once, and how long Python cannot see a Ctrl-C."""
+
+_NO_RECORD = np.zeros((0, 0))
+
+
+class Simulation:
+    """A robot at one of a world's starts. How it is advanced never changes what happens.
+
+    Attributes:
+        steps: How many it has taken.
+        ending: Why it is over; None until then.
+    """
+
+    def __init__(self, robot: Robot, world: World, start: int = 0, seed: int = 0) -> None:
+        self.robot, self.world, self.start = robot, world, start
+        self.scene = Scene.of(robot.body, world, world.starts[start])
+        self.steps = 0
+        self.ending = Ending.OVERLAP if self.scene.placement.blocked else None
+        self._data = self.scene.initial_data()
+        self._rig = rig = self.scene.rig(robot, self._data)
+        self._handle = loop.handle_of(rig)
+        self._sensor_noise = stream(seed, "sensors", start) if world.sensor_noise else None
+        self._motor_noise = stream(seed, "motors", start) if world.motor_noise else None
+        counts = rig.parts.body, rig.movable_obstacles, rig.sensors.kind, rig.motors.row
+        self.snapshot_type = snapshot_type(*map(len, counts))
+
+    @property
+    def path(self) -> Array:
+        """The root's position after each step so far."""
+        return self._rig.path[: self.steps]
+
+    @property
+    def light_positions(self) -> Array:
+        return self._rig.engine.mocap_pos.copy()
+
+    @property
+    def light_intensities(self) -> Array:
+        return self._rig.sensors.light_intensity.copy()
+
+    def set_light(self, light: int, position: Array, intensity: float) -> None:
+        if position.shape != (3,) or not np.all(np.abs([*position, intensity]) < 1e9):
+            given = f"{position.tolist()} and {intensity}"
+            raise EvobotError(f"a light needs a finite x, y, z and intensity, not {given}")
+        self._rig.sensors.light_intensity[light] = intensity
+        if not np.array_equal(position, self._rig.engine.mocap_pos[light]):
+            self._rig.engine.mocap_pos[light] = position
+            mujoco.mj_step1(self.scene.model, self._data)
+
+    def stop(self) -> None:
+        self.ending = self.ending or Ending.STOPPED
+
+    def finish(self) -> None:
+        while self.ending is None:
+            self._advance(_STEPS_PER_CALL, _NO_RECORD)
+
+    def record(self, steps: int = _STEPS_PER_CALL) -> Snapshots:
+        """Take up to so many steps, and return a snapshot after each."""
+        first = self.steps
+        snapshots = np.empty(min(steps, len(self._rig.path) - first), self.snapshot_type)
+        if self.ending is None:
+            self._advance(steps, as_numbers(snapshots))
+        return snapshots[: self.steps - first]
+
+    def snapshot(self) -> np.void:
+        snapshots = np.empty(1, self.snapshot_type)
+        loop.observe(self._handle, as_numbers(snapshots)[0], self.steps > 0)
+        snapshot: np.void = snapshots[0]
+        return snapshot
+
+    def _advance(self, steps: int, record: Array) -> None:
+        total, period = len(self._rig.path), self._rig.steps_per_control
+        last = min(self.steps + steps, total)
+        updates = (last - 1) // period - (self.steps - 1) // period
+        gains = self._noise(updates)
+        self.steps, code = loop.advance(self._handle, self.steps, last, *gains, record)
+        if code != loop.RUNNING or self.steps == total:
+            self.ending = Ending(code)
+
+    def _noise(self, updates: int) -> tuple[Array, Array]:
+        """The factors on each sensor and each motor, for so many control updates."""
+        sensors = np.ones((updates, len(self._rig.sensors.kind)))
+        motors = np.ones((updates, len(self._rig.motors.row)))
+        if self._sensor_noise and updates:
+            sensors += self.world.sensor_noise * self._sensor_noise.standard_normal(sensors.shape)
+        if self._motor_noise and updates:
+            motors += self.world.motor_noise * self._motor_noise.uniform(-1, 1, motors.shape)
+        return sensors, motors

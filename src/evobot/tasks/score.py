@@ -1,0 +1,23 @@
+"""The outcome of evaluating one robot."""
+
+from dataclasses import dataclass
+
+FAILED = -10000.0
+"""The score of a failed trial, and the fitness of its robot. It is RoboGen's."""
+
+
+@dataclass(frozen=True)
+class TrialScore:
+    """One trial's score, why it `ended` (see docs/experiments.md), and after how many seconds."""
+
+    fitness: float
+    ended: str
+    time: float
+
+
+@dataclass(frozen=True)
+class Score:
+    """A robot's fitness, and the trial from each start that made it up."""
+
+    fitness: float
+    trials: tuple[TrialScore, ...] = ()

@@ -1,0 +1,152 @@
+"""What a task for modular robots is, and what it can see and do."""
+
+import abc
+from collections.abc import Sequence
+
+import numpy as np
+
+from evobot.errors import EvobotError, quoted, suggestion
+from evobot.physics.parts import quaternion_of
+from evobot.physics.simulation import Simulation
+from evobot.robot.geometry import Array
+from evobot.robot.robot import Robot
+
+
+class Trial:
+    """One robot's attempt from one start, as its task sees it.
+
+    Units are SI, in the world's frame; quaternions are w, x, y, z. Every array is a copy, in the
+    order of `robot.parts`, `robot.sensors` or `robot.motors`.
+    """
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self._snapshot: np.void | None = None
+
+    def _step(self) -> None:
+        self._snapshot = self._simulation.record(1)[0]
+
+    def _finish(self) -> None:
+        self._simulation.finish()
+        self._snapshot = None
+
+    def _now(self, group: str, quantity: str) -> Array:
+        if self._snapshot is None:
+            self._snapshot = self._simulation.snapshot()
+        return np.array(self._snapshot[group][quantity])
+
+    @property
+    def robot(self) -> Robot:
+        return self._simulation.robot
+
+    @property
+    def index(self) -> int:
+        """Which of the world's starts this is, from 0."""
+        return self._simulation.start
+
+    @property
+    def start(self) -> Array:
+        """Where the core began."""
+        return self._simulation.scene.placement.frame.position.copy()
+
+    @property
+    def time(self) -> float:
+        return self._simulation.steps * self._simulation.world.time_step
+
+    @property
+    def path(self) -> Array:
+        """The core's position after each step so far: steps × 3."""
+        return self._simulation.path.copy()
+
+    @property
+    def positions(self) -> Array:
+        """Parts × 3, the core first."""
+        return self._now("parts", "position")
+
+    @property
+    def quaternions(self) -> Array:
+        """Parts × 4, the core first."""
+        return self._now("parts", "quaternion")
+
+    @property
+    def sensors(self) -> Array:
+        """The readings, without noise."""
+        return self._now("sensors", "reading")
+
+    @property
+    def motor_angles(self) -> Array:
+        return self._now("motors", "angle")
+
+    @property
+    def motor_speeds(self) -> Array:
+        return self._now("motors", "speed")
+
+    @property
+    def motor_torques(self) -> Array:
+        return self._now("motors", "torque")
+
+    @property
+    def obstacle_positions(self) -> Array:
+        """Obstacles × 3, less any that were removed for being in the robot's way."""
+        obstacles = self._simulation.scene.placement.obstacles
+        positions = np.array([obstacle.position for obstacle in obstacles]).reshape(-1, 3)
+        positions[[o.is_movable for o in obstacles]] = self._now("obstacles", "position")
+        return positions
+
+    @property
+    def obstacle_quaternions(self) -> Array:
+        obstacles = self._simulation.scene.placement.obstacles
+        turns = np.array([quaternion_of(o.shape.frame.axes) for o in obstacles]).reshape(-1, 4)
+        turns[[o.is_movable for o in obstacles]] = self._now("obstacles", "quaternion")
+        return turns
+
+    @property
+    def light_positions(self) -> Array:
+        """Lights × 3, less any that were removed for being in the robot's way."""
+        return self._simulation.light_positions
+
+    @property
+    def light_intensities(self) -> Array:
+        return self._simulation.light_intensities
+
+    def position(self, part: str) -> Array:
+        """The position of the part with this id."""
+        index = self.robot.body.index
+        if part not in index:
+            raise EvobotError(f"the robot has no part {quoted(part)}; {suggestion(part, index)}")
+        position: Array = self.positions[index[part]]
+        return position
+
+    def set_light(
+        self, index: int, position: Sequence[float] | None = None, intensity: float | None = None
+    ) -> None:
+        """Move a light or change its brightness, for the rest of this trial."""
+        where = self.light_positions[index] if position is None else np.array(position, float)
+        brightness = self.light_intensities[index] if intensity is None else intensity
+        self._simulation.set_light(index, where, brightness)
+
+    def stop(self) -> None:
+        """End this trial before its next step. It is scored as usual."""
+        self._simulation.stop()
+
+
+class Task(abc.ABC):
+    """Says how fit a robot is; higher is better. Subclass it, and define `score`.
+
+    Each robot gets a new instance, made with no arguments, which lasts for all its trials.
+    Instances run on several threads at once, so keep state on `self`.
+    """
+
+    def before_trial(self, trial: Trial) -> None:  # noqa: B027
+        """Called with everything in place, before the first step."""
+
+    def after_step(self, trial: Trial) -> None:  # noqa: B027
+        """Called after every physics step. Without it, a trial runs wholly in compiled code."""
+
+    @abc.abstractmethod
+    def score(self, trial: Trial) -> float:
+        """Called at the end of each trial that has not failed."""
+
+    def combine(self, scores: Sequence[float]) -> float:
+        """The robot's fitness, from its trials' scores: by default, the worst."""
+        return min(scores)

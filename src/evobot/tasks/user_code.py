@@ -1,0 +1,73 @@
+"""Loading a user's Python file, and reporting its faults by its own lines."""
+
+import functools
+import inspect
+import math
+import numbers
+import sys
+import traceback
+import types
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from evobot.errors import EvobotError, quoted
+from evobot.files import File
+
+Base = TypeVar("Base")
+
+
+def subclass_in(file: File, base: type[Base]) -> type[Base]:
+    """Run a file, and return the one class in it that completes `base`."""
+    module = _run(file)
+    defined = [
+        value
+        for value in dict.fromkeys(filter(inspect.isclass, vars(module).values()))
+        if issubclass(value, base) and value.__module__ == module.__name__
+    ]
+    found = [one for one in defined if not any(one in other.__mro__[1:] for other in defined)]
+    if len(found) != 1:
+        names = ", ".join(one.__name__ for one in found) or "none"
+        raise EvobotError(f"define one subclass of evobot.{base.__name__}, not {names}", file.name)
+    if lacking := getattr(found[0], "__abstractmethods__", None):
+        raise EvobotError(f"{found[0].__name__} needs a method {min(lacking)}", file.name)
+    return found[0]
+
+
+@functools.cache
+def _run(file: File) -> types.ModuleType:
+    module = types.ModuleType(f"evobot_user_{hash(file) & 0xFFFFFFFF:x}")
+    module.__file__ = file.name
+    sys.modules[module.__name__] = module  # Dataclasses look their module up there.
+    with blamed_on(file.name):
+        exec(compile(file.text, file.name, "exec"), vars(module))
+    return module
+
+
+@contextmanager
+def blamed_on(file_name: str) -> Iterator[None]:
+    """Turn any exception into an error that names the last line of that file it came through."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if isinstance(error, EvobotError) and error.place:
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == file_name]
+        problem = (
+            str(error) if isinstance(error, EvobotError) else f"{type(error).__name__}: {error}"
+        )
+        if isinstance(error, SyntaxError) and error.filename == file_name:
+            lines, problem = [error.lineno], f"SyntaxError: {error.msg}"
+        raise EvobotError(
+            problem, f"{file_name}, line {lines[-1]}" if lines else file_name
+        ) from error
+
+
+def finite_score(value: object, method: Callable[..., object]) -> float:
+    """What a user's method returned, if that can serve as a fitness."""
+    if isinstance(value, numbers.Real) and math.isfinite(value):
+        return float(value)
+    code = method.__code__
+    place = f"{code.co_filename}, line {code.co_firstlineno}"
+    raise EvobotError(f"{code.co_name} returned {quoted(value)}; return a finite number", place)
