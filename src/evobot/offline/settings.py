@@ -1,0 +1,131 @@
+"""The `[evolution]` table of the off-line scheme."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, StrictStr, model_validator
+
+from evobot.errors import EvobotError
+from evobot.robot.body import MAX_PARTS
+from evobot.robot.catalogue import part_type
+from evobot.settings import (
+    Bounds,
+    Count,
+    Flag,
+    NonNegative,
+    Probability,
+    SettingError,
+    Settings,
+    WholeBounds,
+)
+
+MAX_POPULATION = 100_000
+Population = Annotated[int, Field(strict=True, ge=1, le=MAX_POPULATION)]
+
+
+class BrainVariation(Settings):
+    """How brains vary. Each kind of gene has its bounds, and the σ of its Gaussian mutation."""
+
+    mutation_rate: Probability = 0.3
+    crossover_rate: Probability = 0.0
+    add_hidden: Probability = 0.0
+    oscillator_share: Probability = 0.0
+    shared_period: Flag = False
+    weight_bounds: Bounds = (-3.0, 3.0)
+    weight_sigma: NonNegative = 0.7
+    bias_bounds: Bounds = (-3.0, 3.0)
+    bias_sigma: NonNegative = 0.7
+    tau_bounds: Bounds = (0.1, 0.5)
+    tau_sigma: NonNegative = 0.1
+    period_bounds: Bounds = (0.2, 2.0)
+    period_sigma: NonNegative = 0.2
+    phase_bounds: Bounds = (-1.0, 1.0)
+    phase_sigma: NonNegative = 0.4
+    amplitude_bounds: Bounds = (0.0, 1.0)
+    amplitude_sigma: NonNegative = 0.2
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.period_bounds[0] <= 0:
+            raise SettingError("period_bounds", "a period must be above 0 s; raise the bounds")
+        if not 0 <= self.amplitude_bounds[0] <= self.amplitude_bounds[1] <= 1:
+            raise SettingError("amplitude_bounds", "an amplitude is 0 to 1; narrow the bounds")
+        if self.add_hidden:
+            self.refuse_unused("crossover_rate", because="new hidden neurons make brains unalike")
+        return self
+
+
+def _addable_part(name: str) -> str:
+    try:
+        kind = part_type(name)
+    except EvobotError as error:
+        raise ValueError(str(error)) from None
+    if kind.is_core:
+        raise ValueError(f"a robot has one core, so {name} cannot be added; remove it")
+    return kind.name
+
+
+class BodyVariation(Settings):
+    """How bodies vary. Each operator has its own chance of being applied to an offspring."""
+
+    parts: Annotated[
+        tuple[Annotated[StrictStr, AfterValidator(_addable_part)], ...], Field(min_length=1)
+    ] = ("FixedBrick", "ActiveHinge", "PassiveHinge", "ParametricJoint")
+    initial_parts: WholeBounds = (2, 10)
+    max_parts: Annotated[int, Field(strict=True, ge=1, le=MAX_PARTS)] = 50
+    attempts: Annotated[int, Field(strict=True, ge=1, le=100_000)] = 100
+    parameter_sigma: NonNegative = 0.1
+    remove_subtree: Probability = 0.1
+    duplicate_subtree: Probability = 0.1
+    swap_subtrees: Probability = 0.1
+    insert_part: Probability = 0.1
+    remove_part: Probability = 0.1
+    modify_part: Probability = 0.1
+
+
+class OfflineEvolution(Settings):
+    """Generation 1 is `mu` individuals, and each later one `lambda` more."""
+
+    scheme: Literal["offline"] = "offline"
+    algorithm: Literal["es", "cma-es"] = "es"
+    mode: Literal["brain", "full"] = "brain"
+    mu: Population = 20
+    lambda_: Population = Field(20, alias="lambda")
+    generations: Count | None = None
+    evaluations: Count | None = None
+    replacement: Literal["plus", "comma"] = "plus"
+    tournament: Count = 2
+    step_size: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.3
+    brain: BrainVariation = BrainVariation()
+    body: BodyVariation = BodyVariation()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.generations is None and self.evaluations is None:
+            raise SettingError("generations", "the run needs an end; set this or `evaluations`")
+        if self.replacement == "comma" and self.lambda_ < self.mu:
+            shortfall = f"{self.lambda_} offspring cannot replace {self.mu} parents"
+            raise SettingError("lambda", f"{shortfall}; make it at least mu")
+        if self.mode == "brain":
+            self.refuse_unused("body", because='only mode "full" evolves bodies')
+        else:
+            self.refuse_unused("brain.crossover_rate", because="bodies differ in full mode")
+        if self.algorithm == "cma-es":
+            self._check_cma_es()
+        else:
+            self.refuse_unused("step_size", because="only CMA-ES has one")
+        return self
+
+    def _check_cma_es(self) -> None:
+        if self.mode == "full":
+            raise SettingError("algorithm", 'CMA-ES tunes brains only; use "es" for bodies')
+        if self.lambda_ < 4:
+            raise SettingError("lambda", f"{self.lambda_} is too few for CMA-ES; use 4 or more")
+        rates = ("mutation_rate", "crossover_rate", "add_hidden", "oscillator_share")
+        sigmas = (name for name in BrainVariation.model_fields if name.endswith("_sigma"))
+        unused = ("replacement", "tournament", *(f"brain.{name}" for name in (*rates, *sigmas)))
+        self.refuse_unused(*unused, because="CMA-ES selects and varies in its own way")
+
+    def is_over(self, generations: int, evaluations: int) -> bool:
+        """Whether either budget is spent. Generations are never cut short."""
+        budgets = (self.generations, generations), (self.evaluations, evaluations)
+        return any(budget is not None and spent >= budget for budget, spent in budgets)
