@@ -1,1 +1,50 @@
-"""Evolutionary robotics: bodies and brains, off-line and on board."""
+"""Evolutionary robotics: bodies and brains, off-line and on board.
+
+The names here are the whole public API. Submodules are internal, and change without notice.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evobot.api.evolving import evolve as evolve
+    from evobot.api.evolving import open_run as open_run
+    from evobot.api.experiments import load_experiment as load_experiment
+    from evobot.api.robots import load_robot as load_robot
+    from evobot.api.robots import save_robot as save_robot
+    from evobot.api.simulating import simulate as simulate
+    from evobot.errors import EvobotError as EvobotError
+    from evobot.errors import EvobotWarning as EvobotWarning
+    from evobot.robot.robot import Robot as Robot
+    from evobot.runs.experiment import Experiment as Experiment
+    from evobot.runs.run import Run as Run
+    from evobot.tasks.task import Task as Task
+    from evobot.tasks.task import Trial as Trial
+
+# Imported on first use, so that `evobot --help` does not wait for MuJoCo and Numba.
+_HOMES = {
+    "EvobotError": "errors",
+    "EvobotWarning": "errors",
+    "Experiment": "runs.experiment",
+    "Robot": "robot.robot",
+    "Run": "runs.run",
+    "Task": "tasks.task",
+    "Trial": "tasks.task",
+    "evolve": "api.evolving",
+    "load_experiment": "api.experiments",
+    "load_robot": "api.robots",
+    "open_run": "api.evolving",
+    "save_robot": "api.robots",
+    "simulate": "api.simulating",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evobot' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"evobot.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,5 @@
+"""`python -m evobot`."""
+
+from evobot.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The functions that `evobot` exports, which join the layers below."""

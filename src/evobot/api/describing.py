@@ -1,0 +1,58 @@
+"""A robot as plain data, for `evobot inspect`."""
+
+from typing import Any
+
+from evobot.physics.parts import quaternion_of
+from evobot.physics.placement import place
+from evobot.physics.world import Start, World
+from evobot.robot.assembly import PlacedPart, assemble
+from evobot.robot.brain import PARAMETERS, TUNABLE, Kind, Neuron
+from evobot.robot.geometry import Frame
+from evobot.robot.hardware import BOARDS
+from evobot.robot.robot import Robot, motor_kinds
+
+
+def describe_robot(robot: Robot) -> dict[str, Any]:
+    """In SI units, with the parts posed as at the default start."""
+    start, placed = place(robot.body, World(), Start()).frame, assemble(robot.body)
+    layout, weights = robot.brain.layout, robot.brain.connections.items()
+    return {
+        "parts": [_part(part, start) for part in placed],
+        "total_mass": round(sum(part.mass for part in placed), 12),
+        "planar": robot.body.planar,
+        "sensors": robot.sensors,
+        "motors": [
+            {"part": part, "number": number, "kind": kind.value}
+            for (part, number), kind in zip(layout.outputs, motor_kinds(robot), strict=True)
+        ],
+        "neurons": [_neuron(n, n.address in layout.outputs) for n in robot.brain.neurons],
+        "connections": [
+            {"source": str(source), "target": str(target), "weight": weight}
+            for (source, target), weight in weights
+            if weight
+        ],
+        "robogen_hardware_excess": BOARDS["robogen"].excess(robot.body, len(layout.hidden)),
+    }
+
+
+def _part(placed: PlacedPart, start: Frame) -> dict[str, Any]:
+    part, (position, axes) = placed.part, start.compose(placed.frame)
+    names = (parameter.name for parameter in part.type.parameters)
+    return vars(part) | {
+        "type": part.type.name,
+        "parameters": dict(zip(names, part.parameters, strict=True)),
+        "mass": round(placed.mass, 12),
+        "position": position.round(12).tolist(),
+        "quaternion": quaternion_of(axes).round(12).tolist(),
+    }
+
+
+def _neuron(neuron: Neuron, is_output: bool) -> dict[str, Any]:
+    values = {PARAMETERS[column]: neuron.parameters[column] for column in TUNABLE[neuron.kind]}
+    if neuron.kind == Kind.OSCILLATOR:
+        values["amplitude"] = values.pop("gain")
+    else:
+        values["gain"] = neuron.gain
+    layer = "output" if is_output else "hidden"
+    kind = neuron.kind.name.lower()
+    return {"id": str(neuron.address), "layer": layer, "kind": kind, "parameters": values}

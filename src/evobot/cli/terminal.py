@@ -1,0 +1,63 @@
+"""What every command shares: its options, and how it prints results, warnings and errors."""
+
+import json
+import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from evobot.errors import EvobotError, EvobotWarning
+
+BAD_INPUT = 2
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
+Seed = Annotated[int | None, typer.Option(help="The random seed, in place of the experiment's.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting, such as evolution.mu=10. Repeatable. No value removes it.",
+    ),
+]
+RobotPath = Annotated[
+    str,
+    typer.Argument(metavar="ROBOT", help="A .json, .txt or .dat file, or a run's folder."),
+]
+
+
+def changes(settings: list[str] | None) -> dict[str, Any]:
+    from evobot.runs.draft import parse_change
+
+    return dict(map(parse_change, settings or ()))
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(result, allow_nan=False))
+
+
+def say(message: str) -> None:
+    """Everything but the result goes to standard error."""
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    """Print users' mistakes and warnings as one line each, with no traceback."""
+    usual_format = warnings.formatwarning
+
+    def plain_format(message: Warning | str, category: type[Warning], *rest: Any) -> str:
+        ours = issubclass(category, EvobotWarning)
+        return f"warning: {message}\n" if ours else usual_format(message, category, *rest)
+
+    warnings.formatwarning = plain_format  # type: ignore[assignment]
+    try:
+        yield
+    except EvobotError as error:
+        say(f"error: {error}")
+        sys.exit(BAD_INPUT)
+    finally:
+        warnings.formatwarning = usual_format

@@ -1,0 +1,1 @@
+"""RoboGen's files, translated to and from our types."""

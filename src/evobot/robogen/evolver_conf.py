@@ -1,0 +1,132 @@
+"""RoboGen's evolver configuration, as our evolution. It also tells the two kinds of file apart."""
+
+from evobot.errors import EvobotError, located, warn
+from evobot.files import File
+from evobot.robogen import simulator_conf
+from evobot.robogen.key_values import Entry, keys_in
+from evobot.robogen.translation import Configuration, Translation
+from evobot.robot.body import MAX_PARTS
+from evobot.robot.catalogue import part_type
+from evobot.runs.draft import Draft
+
+_SHORTEST_PERIOD = 0.05
+"""In place of a lower bound of 0 s, at which an oscillator gives NaN."""
+
+_PART_SETS = {"all": "BDFHIL", "allwithlegacy": "BDFHILGJRW"}
+_GENES = {"tau": "tau", "period": "period", "phaseOffset": "phase", "amplitude": "amplitude"}
+_BRAIN_RATES = {
+    "pBrainCrossover": "crossover_rate",
+    "pAddHiddenNeuron": "add_hidden",
+    "pOscillatorNeuron": "oscillator_share",
+}
+_BODY_RATES = {
+    "pSubtreeRemove": "remove_subtree",
+    "pSubtreeDuplicate": "duplicate_subtree",
+    "pSubtreeSwap": "swap_subtrees",
+    "pNodeInsert": "insert_part",
+    "pNodeRemove": "remove_part",
+    "pParameterModify": "modify_part",
+}
+KEYS = (
+    *("simulatorConfFile", "referenceRobotFile", "useBrainSeed", "socket"),
+    *("evolutionMode", "evolutionaryAlgorithm", "neatParamsFile"),
+    *("mu", "lambda", "numGenerations", "selection", "tournamentSize", "replacement"),
+    *("pBrainMutate", *_BRAIN_RATES),
+    *(gene + end for gene in ("brain", "weight", "bias", *_GENES) for end in ("Bounds", "Sigma")),
+    *("numInitialParts", "addBodyPart", "maxBodyParts", "maxBodyMutationAttempts"),
+    *("bodyParamSigma", *_BODY_RATES),
+)
+
+
+def read_configuration(file: File) -> Draft:
+    """Either of RoboGen's configuration files, known by whose keys it has more of."""
+    keys = {key.lower() for key in keys_in(file)}
+    if keys <= {""}:
+        raise EvobotError("the file has no settings", file.name)
+    evolver, simulator = ({key.lower() for key in kind} for kind in (KEYS, simulator_conf.KEYS))
+    into = Translation()
+    if len(keys & evolver) > len(keys & simulator):
+        translate_evolver(Configuration(file, KEYS, into))
+    else:
+        simulator_conf.translate_simulator(file, into)
+    return into.draft()
+
+
+def translate_evolver(conf: Configuration) -> None:
+    mode = conf.require("evolutionMode").choice({"brain": "brain", "full": "full"})
+    conf.into.put("evolution.mode", mode)
+    simulator_conf.translate_simulator(conf.require("simulatorConfFile").file(), conf.into)
+    robot = (
+        conf.require("referenceRobotFile") if mode == "brain" else conf.get("referenceRobotFile")
+    )
+    if robot:
+        conf.carry(robot, "robot.file", Entry.file)
+        conf.carry(conf.get("useBrainSeed"), "robot.keep_brain", Entry.flag)
+    conf.carry(conf.get("evolutionaryAlgorithm"), "evolution.algorithm", _algorithm)
+    _population(conf)
+    _brain(conf)
+    if mode == "full":
+        _body(conf)
+
+
+def _algorithm(entry: Entry) -> str:
+    if entry.text == "HyperNEAT":
+        return "hyperneat"
+    if entry.text.lower() != "basic":
+        warn(
+            f"{entry.place}: {entry.text!r} is not exactly HyperNEAT, so as in RoboGen it is Basic"
+        )
+    return "es"
+
+
+def _population(conf: Configuration) -> None:
+    conf.carry(conf.require("mu"), "evolution.mu", Entry.whole)
+    conf.carry(conf.require("lambda"), "evolution.lambda", Entry.whole)
+    conf.carry(conf.require("numGenerations"), "evolution.generations", Entry.whole)
+    conf.carry(conf.get("tournamentSize"), "evolution.tournament", Entry.whole)
+    replacement = conf.require("replacement").choice({"plus": "plus", "comma": "comma"})
+    conf.into.put("evolution.replacement", replacement)
+    if selection := conf.get("selection"):
+        selection.choice({"deterministic-tournament": ""})
+
+
+def _brain(conf: Configuration) -> None:
+    brain = "evolution.brain"
+    conf.carry(conf.require("pBrainMutate"), f"{brain}.mutation_rate", Entry.number)
+    for theirs, ours in _BRAIN_RATES.items():
+        conf.carry(conf.get(theirs), f"{brain}.{ours}", Entry.number)
+    for gene in ("weight", "bias"):
+        bounds, sigma = (conf.require(f"brain{end}", gene + end) for end in ("Bounds", "Sigma"))
+        conf.carry(bounds, f"{brain}.{gene}_bounds", Entry.bounds)
+        conf.carry(sigma, f"{brain}.{gene}_sigma", Entry.number)
+    for theirs, ours in _GENES.items():
+        conf.carry(conf.get(f"{theirs}Bounds"), f"{brain}.{ours}_bounds", Entry.bounds)
+        conf.carry(conf.get(f"{theirs}Sigma"), f"{brain}.{ours}_sigma", Entry.number)
+    low, high = conf.into.values.get(f"{brain}.period_bounds", (0.0, 2.0))
+    conf.into.put(f"{brain}.period_bounds", [low if low > 0 else min(_SHORTEST_PERIOD, high), high])
+
+
+def _body(conf: Configuration) -> None:
+    body = "evolution.body"
+    for theirs, ours in _BODY_RATES.items():
+        conf.carry(conf.get(theirs), f"{body}.{ours}", Entry.number, 0.0)
+    conf.carry(conf.get("numInitialParts"), f"{body}.initial_parts", _whole_bounds)
+    conf.carry(conf.get("maxBodyParts"), f"{body}.max_parts", _part_limit, MAX_PARTS)
+    conf.carry(conf.get("maxBodyMutationAttempts"), f"{body}.attempts", Entry.whole)
+    conf.carry(conf.get("bodyParamSigma"), f"{body}.parameter_sigma", Entry.number)
+    first, names = conf.require("addBodyPart"), []
+    for entry in conf.entries["addBodyPart"]:
+        with located(entry.place):
+            kinds = map(part_type, _PART_SETS.get(entry.text.lower()) or [entry.text])
+            names += [kind.name for kind in kinds if not kind.is_core]
+    if not names:
+        raise first.error("name at least one type of part that is not a core")
+    conf.into.put(f"{body}.parts", names)
+
+
+def _whole_bounds(entry: Entry) -> list[float]:
+    return [int(bound) if bound.is_integer() else bound for bound in entry.bounds()]
+
+
+def _part_limit(entry: Entry) -> int:
+    return min(entry.whole(), MAX_PARTS)

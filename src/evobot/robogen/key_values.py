@@ -1,0 +1,113 @@
+"""The syntax that RoboGen's two configuration files share: `key=value` lines."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from evobot.errors import EvobotError, located, quoted, suggestion, warn
+from evobot.files import File, number
+
+_REPEATABLE = ("socket", "addBodyPart")
+_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_FLAGS |= dict.fromkeys(("false", "no", "off", "0"), False)
+_OBSOLETE = {
+    "lightsourceheight": "lightSourcesConfigFile",
+    "sensornoisesigma": "sensorNoiseLevel",
+    "motornoisesigma": "motorNoiseLevel",
+    "disallowobstacleremoval": "obstacleOverlapPolicy=constraintViolation",
+    "populationsize": "mu",
+    "numselect": "mu",
+    "numreplace": "lambda",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One value, and ways to read it. `place` ends with the key."""
+
+    text: str
+    place: str
+    folder: Path
+
+    def error(self, fix: str) -> EvobotError:
+        return EvobotError(f"{quoted(self.text)} is not valid; {fix}", self.place)
+
+    def numbers(self, separator: str) -> list[float]:
+        with located(self.place):
+            return [number(word.strip(), "the value") for word in self.text.split(separator)]
+
+    def number(self) -> float:
+        return self.numbers("\n")[0]
+
+    def whole(self) -> int:
+        if not (value := self.number()).is_integer():
+            raise self.error("write a whole number")
+        return int(value)
+
+    def bounds(self) -> list[float]:
+        if self.text.count(":") != 1:
+            raise self.error("write min:max, such as -3:3")
+        return self.numbers(":")
+
+    def flag(self) -> bool:
+        if self.text.lower() not in _FLAGS:
+            raise self.error("write true or false")
+        return _FLAGS[self.text.lower()]
+
+    def choice(self, meanings: dict[str, str]) -> str:
+        for word, meaning in meanings.items():
+            if word.lower() == self.text.lower():
+                return meaning
+        raise self.error(suggestion(self.text, meanings))
+
+    def file(self) -> File:
+        with located(self.place):
+            path = self._path()
+            return File.read(path)
+
+    def _path(self) -> Path:
+        """Relative to the naming file. A path from another machine is looked for beside it."""
+        written, windows = self.folder / self.text, PureWindowsPath(self.text.strip('"'))
+        tails = [self.folder.joinpath(*windows.parts[n:]) for n in range(len(windows.parts))]
+        guesses = tails[1:] if windows.anchor else tails[:1]
+        found = next((path for path in (written, *guesses) if os.path.isfile(path)), written)
+        if found != written and windows.anchor:
+            warn(f"{self.place}: {self.text} does not exist here; using {found}")
+        return found
+
+
+Reader = Callable[[Entry], object]
+
+
+def keys_in(file: File) -> list[str]:
+    return [line.text.partition("#")[0].partition("=")[0].strip() for line in file.lines()]
+
+
+def read_entries(file: File, known: Collection[str]) -> dict[str, list[Entry]]:
+    """Each known key that has a value, however its letters were cased."""
+    spelling = {key.lower(): key for key in known}
+    entries: dict[str, list[Entry]] = defaultdict(list)
+    for line in file.lines():
+        written, equals, value = (p.strip() for p in line.text.partition("#")[0].partition("="))
+        if not written and not equals:
+            continue
+        if not equals:
+            raise EvobotError(f"{quoted(written)} has no value; write key=value", line.place)
+        if not (key := spelling.get(written.lower())):
+            raise EvobotError(_unknown(written, known), line.place)
+        if key in entries and key not in _REPEATABLE:
+            raise EvobotError(f"{key} is set a second time; keep one", line.place)
+        if value:
+            entries[key].append(Entry(value, f"{line.place}: {key}", Path(file.name).parent))
+    return dict(entries)
+
+
+def _unknown(key: str, known: Collection[str]) -> str:
+    if key.lower() in _OBSOLETE:
+        return f"the key {key} is obsolete; use {_OBSOLETE[key.lower()]}"
+    hint = suggestion(key, known)
+    if not hint.endswith("?"):
+        hint = "remove it (it may belong to a fork of RoboGen, or to the other configuration file)"
+    return f"there is no key {quoted(key)}; {hint}"

@@ -1,0 +1,55 @@
+"""RoboGen's Protocol Buffers messages, which are also its JSON and binary robot files."""
+
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+Message = Any
+"""Protobuf makes its classes at run time, so there is no type to name."""
+
+# A field is `name:type`, required unless the type ends in ? (optional) or * (repeated).
+# Fields are numbered from 1 in order, except where `=number` says otherwise.
+_SCHEMA = {
+    "EvolvableParameter": "paramValue:float",
+    "BodyPart": "id:string type:string root:bool evolvableParam:EvolvableParameter*"
+    " orientation:int32",
+    "BodyConnection": "src:string dest:string srcSlot:int32 destSlot:int32",
+    "Body": "part:BodyPart* connection:BodyConnection*",
+    "Neuron": "id:string layer:string type:string bias:float? bodyPartId:string? ioId:int32?"
+    " tau:float? phaseOffset:float? period:float? gain:float?",
+    "NeuralConnection": "src:string dest:string weight:float",
+    "Brain": "neuron:Neuron* connection:NeuralConnection*",
+    "Robot": "id:int32 body:Body brain:Brain",
+}
+
+_Field = descriptor_pb2.FieldDescriptorProto
+_LABELS = {"?": _Field.LABEL_OPTIONAL, "*": _Field.LABEL_REPEATED}
+
+
+def _field(number: int, declaration: str) -> Message:
+    declaration, _, own_number = declaration.partition("=")
+    name, kind = declaration.rstrip("?*").split(":")
+    label = _LABELS.get(declaration[-1], _Field.LABEL_REQUIRED)
+    field = _Field(name=name, number=int(own_number or number), label=label)
+    if kind in _SCHEMA:
+        field.type, field.type_name = _Field.TYPE_MESSAGE, f".robogenMessage.{kind}"
+    else:
+        field.type = _Field.Type.Value(f"TYPE_{kind.upper()}")
+    return field
+
+
+def _pool() -> descriptor_pool.DescriptorPool:
+    file = descriptor_pb2.FileDescriptorProto(name="robogen.proto", package="robogenMessage")
+    for name, fields in _SCHEMA.items():
+        declared = (_field(*field) for field in enumerate(fields.split(), start=1))
+        file.message_type.add(name=name, field=declared)
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return pool
+
+
+_POOL = _pool()
+
+
+def new_message(name: str) -> Message:
+    return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"robogenMessage.{name}"))()

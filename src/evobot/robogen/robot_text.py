@@ -1,0 +1,196 @@
+"""Reading RoboGen's robot text file: a body, hidden neurons, weights and neurons' parameters.
+
+RoboGen tells these four sections apart by counting blank lines. Each kind of line also has a
+shape of its own, and we go by that, so that a blank line more or less does no harm.
+"""
+
+import itertools
+from collections.abc import Container
+
+from evobot.errors import EvobotError, located, quoted, suggestion
+from evobot.files import File, Line, number
+from evobot.robogen.conventions import looks_planar, neuron_kind, orientation
+from evobot.robot.body import MAX_PARTS, Body, Part, PartError
+from evobot.robot.brain import (
+    MAX_NEURONS,
+    PARAMETERS,
+    TUNABLE,
+    Address,
+    Brain,
+    Kind,
+    Neuron,
+    check_value,
+    motor_addresses,
+    next_address,
+    sensor_addresses,
+)
+from evobot.robot.catalogue import part_type
+from evobot.robot.robot import Robot
+
+_BODY_LINE = "slot, type, id, orientation and any parameters, as in `0 CoreComponent Core 0`"
+
+
+def robot_from_text(file: File, planar: bool | None = None) -> Robot:
+    """Planarity is inferred unless given."""
+    body_lines: list[Line] = []
+    brain_lines: list[Line] = []
+    ids: set[str] = set()
+    for line in file.lines():
+        if not (words := _words(line, ids)):
+            continue
+        if not brain_lines and _is_part(words, ids):
+            body_lines.append(line)
+            ids.update(words[2:3])
+        else:
+            brain_lines.append(line)
+        if len(body_lines) > MAX_PARTS:
+            raise EvobotError(f"the body passes the limit of {MAX_PARTS} parts", line.place)
+    if not body_lines:
+        raise EvobotError(f"the file has no parts; each needs a line of {_BODY_LINE}")
+    body = _body(body_lines, planar)
+    return Robot(body, _BrainReader(body).read(brain_lines))
+
+
+def _words(line: Line, ids: Container[str]) -> list[str]:
+    """A line's words before any comment. An id may itself begin with `#`."""
+    words = line.words
+    declared = words[2] if len(words) > 3 and words[0].isdecimal() and words[3].isdecimal() else ""
+    return list(itertools.takewhile(lambda w: w[0] != "#" or w in ids or w == declared, words))
+
+
+def _is_part(words: list[str], ids: Container[str]) -> bool:
+    """A brain's lines start with a part's id, and then have a number or just a neuron's type."""
+    has_neuron_number = len(words) > 1 and words[1].isdecimal()
+    if words[0] in ids:
+        return len(words) > 3 and not has_neuron_number
+    return not ids or not (has_neuron_number or (len(words) == 2 and not words[0].isdecimal()))
+
+
+def _body(lines: list[Line], planar: bool | None) -> Body:
+    parts: list[Part] = []
+    lineage: list[str] = []
+    for line, level in zip(lines, _levels(lines), strict=True):
+        with located(line.place):
+            if parts and level < 1:
+                raise EvobotError("only the root may be unindented; indent this under its parent")
+            del lineage[level:]
+            parts.append(_part(line, lineage[-1] if lineage else None))
+            lineage.append(parts[-1].id)
+    try:
+        return Body(tuple(parts), looks_planar(parts) if planar is None else planar)
+    except PartError as error:
+        error.place = next(
+            line.place for line, p in zip(lines, parts, strict=True) if p is error.part
+        )
+        raise
+
+
+def _levels(lines: list[Line]) -> list[int]:
+    """How deep each line is: in tabs, or in as many spaces as the first child has."""
+    indents = [line.text[: len(line.text) - len(line.text.lstrip())] for line in lines]
+    indents = [indent.removeprefix(indents[0]) for indent in indents]
+    first = next(filter(None, indents), "\t")
+    unit = "\t" if "\t" in first else first
+    for line, indent in zip(lines, indents, strict=True):
+        if indent.replace(unit, ""):
+            usual = "tabs" if unit == "\t" else f"steps of {len(unit)} spaces"
+            problem = (
+                f"its indent {indent!r} leaves its parent unclear; indent all parts by {usual}"
+            )
+            raise EvobotError(problem, line.place)
+    return [indent.count(unit) for indent in indents]
+
+
+def _part(line: Line, parent: str | None) -> Part:
+    words = _words(line, ())
+    if words[0] in ("Fitness:", "Robot-Body"):
+        raise EvobotError("this is the layout of 2013, which RoboGen itself no longer reads")
+    if len(words) < 4:
+        raise EvobotError(f"{quoted(' '.join(words))} is not a whole part; write its {_BODY_LINE}")
+    slot, kind, name = _whole(words[0], "the slot"), part_type(words[1]), words[2]
+    turns = orientation(_whole(words[3], "the orientation"), name, line.place)
+    values = tuple(number(word, f"a parameter of {quoted(name)}") for word in words[4:])
+    return Part(name, kind, parent, slot if parent else 0, turns, values)
+
+
+def _whole(word: str, meaning: str) -> int:
+    if not word.isdecimal() or len(word) > 9:
+        raise EvobotError(f"{meaning} is {quoted(word)}; write a whole number from 0")
+    return int(word)
+
+
+class _BrainReader:
+    def __init__(self, body: Body) -> None:
+        self._body = body
+        self._inputs, self._outputs = sensor_addresses(body), motor_addresses(body)
+        self._neurons = {address: Neuron(address) for address in self._outputs}
+        self._weights: dict[tuple[Address, Address], float] = {}
+
+    def read(self, lines: list[Line]) -> Brain:
+        for line in lines:
+            with located(line.place):
+                self._read_line(_words(line, self._body.index))
+        outputs = [self._neurons.pop(address) for address in self._outputs]
+        return Brain.of(self._inputs, outputs, sorted(self._neurons.values()), self._weights)
+
+    def _read_line(self, words: list[str]) -> None:
+        is_ctrnn = len(words) == 5 and words[2].lower() == "ctrnn_sigmoid"
+        if len(words) == 2 and not words[1].isdecimal():
+            self._add_hidden(*words)
+        elif len(words) == 5 and (words[2] in self._body.index or not is_ctrnn):
+            self._set_weight(words)
+        elif len(words) == 3 and words[1].isdecimal():
+            self._set_parameters(words, Kind.SIGMOID, words[2:])
+        elif len(words) > 3 and words[1].isdecimal():
+            self._set_parameters(words, neuron_kind(words[2]), words[3:])
+        else:
+            forms = "`part type`, `part number part number weight` or `part number type values`"
+            raise EvobotError(f"{quoted(' '.join(words))} is not a line of a brain; write {forms}")
+
+    def _add_hidden(self, part: str, kind: str) -> None:
+        if len(self._neurons) >= MAX_NEURONS:
+            raise EvobotError(f"the brain passes the limit of {MAX_NEURONS} neurons")
+        address = next_address(self._body, self._part(part), self._neurons)
+        self._neurons[address] = Neuron(address, neuron_kind(kind))
+
+    def _set_weight(self, words: list[str]) -> None:
+        if words[2].lower() == "oscillator" and words[2] not in self._body.index:
+            self._set_parameters(words, Kind.OSCILLATOR, words[3:])  # It is one value short.
+        source, target = self._address(*words[:2]), self._target(*words[2:4])
+        self._weights[source, target] = weight = number(words[4], "the weight")
+        check_value(weight, "the weight")
+
+    def _set_parameters(self, words: list[str], kind: Kind, values: list[str]) -> None:
+        address, names = self._target(*words[:2]), [PARAMETERS[c] for c in TUNABLE[kind]]
+        if len(values) != len(names):
+            wanted = ", ".join(names).replace("gain", "amplitude")
+            raise EvobotError(f"{len(values)} values are given, but this neuron takes {wanted}")
+        given = {
+            name: number(word, f"the {name}") for name, word in zip(names, values, strict=True)
+        }
+        for name, value in given.items():
+            check_value(value, f"the {name}")
+        if self._neurons[address].kind == Kind.OSCILLATOR:  # It has lost its inputs for good.
+            self._weights = {pair: w for pair, w in self._weights.items() if pair[1] != address}
+        self._neurons[address] = Neuron(address, kind, **given)
+
+    def _part(self, name: str) -> str:
+        if name not in self._body.index:
+            raise EvobotError(
+                f"there is no part {quoted(name)}; {suggestion(name, self._body.index)}"
+            )
+        return name
+
+    def _address(self, part: str, word: str) -> Address:
+        address = Address(self._part(part), _whole(word, "the neuron's number"))
+        count = next_address(self._body, part, ()).number
+        if address.number >= count and address not in self._neurons:
+            count = next_address(self._body, part, self._neurons).number
+            has = f"its neurons are 0 to {count - 1}" if count else "it has none"
+            raise EvobotError(f"part {quoted(part)} has no neuron {address.number}; {has}")
+        return address
+
+    def _target(self, part: str, word: str) -> Address:
+        if (address := self._address(part, word)) not in self._neurons:
+            raise EvobotError(f"neuron {address} is an input; name an output or a hidden neuron")
+        return address

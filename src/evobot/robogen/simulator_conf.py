@@ -1,0 +1,110 @@
+"""RoboGen's simulator configuration, as our task and world."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+from evobot.errors import EvobotError
+from evobot.files import File
+from evobot.physics.world import MAX_OBSTACLES
+from evobot.robogen.key_values import Entry
+from evobot.robogen.tables import Row, read_lights, read_obstacles, read_starts
+from evobot.robogen.translation import Configuration, Translation
+
+TERRAINS = {"empty": "empty", "flat": "flat", "rugged": "height-map"}
+OVERLAP_POLICIES = {
+    "removeObstacles": "remove",
+    "constraintViolation": "fail",
+    "elevateRobot": "elevate",
+}
+MAX_LINEAR_ACCELERATION, MAX_ANGULAR_ACCELERATION = 15.0, 25.0
+
+_TABLES: dict[str, tuple[str, Callable[[File], Iterator[Row]]]] = {
+    "obstaclesConfigFile": ("world.obstacles", read_obstacles),
+    "lightSourcesConfigFile": ("world.lights", read_lights),
+    "startPositionConfigFile": ("world.starts", read_starts),
+}
+KEYS = (
+    *("scenario", "timeStep", "nTimeSteps", "simulationTime", "actuationFrequency", "gravity"),
+    *("terrainType", "terrainFriction", "terrainLength", "terrainWidth"),
+    *("terrainHeightField", "terrainHeight", "sensorNoiseLevel", "motorNoiseLevel"),
+    *("capAcceleration", "maxLinearAcceleration", "maxAngularAcceleration"),
+    *("maxDirectionShiftsPerSecond", "disallowObstacleCollisions", "obstacleOverlapPolicy"),
+    *_TABLES,
+)
+
+
+def translate_simulator(file: File, into: Translation) -> None:
+    conf = Configuration(file, KEYS, into)
+    into.put("robot.hardware", "robogen")
+    conf.carry(conf.require("scenario"), "task", _scenario)
+    _times(conf)
+    _terrain(conf)
+    _limits(conf)
+    conf.carry(conf.get("gravity"), "world.gravity", _gravity)
+    conf.carry(conf.get("sensorNoiseLevel"), "world.sensor_noise", _noise)
+    conf.carry(conf.get("motorNoiseLevel"), "world.motor_noise", _noise)
+    policy = conf.get("obstacleOverlapPolicy")
+    conf.carry(policy, "world.on_overlap", lambda entry: entry.choice(OVERLAP_POLICIES))
+    for key, (ours, read) in _TABLES.items():
+        if entry := conf.get(key):
+            into.sources.append(table := entry.file())
+            rows = list(itertools.islice(read(table), MAX_OBSTACLES + 1))
+            into.put(ours, [row for row, _ in rows], entry.place)
+            into.places |= {f"{ours}.{number}": place for number, (_, place) in enumerate(rows)}
+
+
+def _scenario(entry: Entry) -> str | File:
+    if entry.text.strip('"').lower().endswith((".js", ".py")):
+        return entry.file()
+    return entry.choice({"racing": "racing", "chasing": "chasing"})
+
+
+def _times(conf: Configuration) -> None:
+    step, length = conf.require("timeStep"), conf.require("nTimeSteps", "simulationTime")
+    if step.number() <= 0:
+        raise step.error("write a time above 0, such as 0.005")
+    if conf.get("nTimeSteps") and (other := conf.get("simulationTime")):
+        raise EvobotError("nTimeSteps is set too; keep one of the two", other.place)
+    conf.carry(step, "world.time_step", Entry.number)
+    if conf.get("nTimeSteps"):
+        conf.carry(length, "world.duration", lambda steps: round(steps.whole() * step.number(), 9))
+    else:
+        conf.carry(length, "world.duration", Entry.number)
+    every_step = 1 / step.number()
+    conf.carry(conf.get("actuationFrequency"), "world.control_frequency", Entry.number, every_step)
+
+
+def _terrain(conf: Configuration) -> None:
+    kind = conf.require("terrainType").choice(TERRAINS)
+    conf.into.put("world.terrain.kind", kind)
+    conf.carry(conf.require("terrainFriction"), "world.friction", Entry.number)
+    if kind == "empty":
+        return
+    sides = conf.require("terrainLength"), conf.require("terrainWidth")
+    if kind == "height-map" or all(side.number() > 0 for side in sides):
+        conf.into.put("world.terrain.size", [side.number() for side in sides])
+        conf.into.places |= {f"world.terrain.size.{n}": side.place for n, side in enumerate(sides)}
+    if kind == "height-map":
+        conf.carry(conf.require("terrainHeightField"), "world.terrain.picture", Entry.file)
+        conf.carry(conf.require("terrainHeight"), "world.terrain.height", Entry.number)
+
+
+def _limits(conf: Configuration) -> None:
+    if (cap := conf.get("capAcceleration")) and cap.flag():
+        linear, angular = conf.get("maxLinearAcceleration"), conf.get("maxAngularAcceleration")
+        conf.carry(linear, "world.limits.velocity_change", Entry.number, MAX_LINEAR_ACCELERATION)
+        conf.carry(angular, "world.limits.spin_change", Entry.number, MAX_ANGULAR_ACCELERATION)
+    if (shifts := conf.get("maxDirectionShiftsPerSecond")) and shifts.whole() != -1:
+        conf.carry(shifts, "world.limits.motor_reversals", Entry.whole)
+    conf.carry(conf.get("disallowObstacleCollisions"), "world.limits.forbid_collisions", Entry.flag)
+
+
+def _gravity(entry: Entry) -> list[float]:
+    values = entry.numbers(",")
+    if len(values) not in (1, 3):
+        raise entry.error("write z or x,y,z, such as -9.81 or 0,0,-9.81")
+    return [0.0, 0.0, *values][-3:]
+
+
+def _noise(entry: Entry) -> float:
+    return max(entry.number(), 0.0)

@@ -1,0 +1,1 @@
+"""Experiments, the loops that run them, and the store that keeps them."""

@@ -1,0 +1,24 @@
+"""How far a run has got."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What `evolve` and `resume` pass to their `progress` function, many times a second.
+
+    Attributes:
+        run: The run's folder.
+        fraction: The share of the whole run that is done, 0 to 1.
+        evaluations: How many have been made.
+        best_fitness: None until there is one.
+    """
+
+    run: str
+    fraction: float
+    evaluations: int
+    best_fitness: float | None
+
+
+Listener = Callable[[Progress], None]
