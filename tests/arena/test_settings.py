@@ -40,6 +40,7 @@ SPECKLED = np.pad((np.indices((600, 600)) % 2).all(axis=0), 1, constant_values=T
         ({"message_loss": 0.5, "radio_range": 0}, "message_loss: it would have no effect"),
         ({"light_reach": 2}, "light_reach: it would have no effect"),
         ({"top_speed": 1}, "top_speed: .* control_step below 0.037"),
+        ({"sensor_range": 7}, "sensor_range: .* within 20 diameters"),
         ({"axle": 0.01}, "axle: .* turn by more than 90°"),
     ],
 )

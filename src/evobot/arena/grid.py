@@ -61,3 +61,39 @@ def strip(grid: Grid, robot: int, row: int) -> tuple[int, int]:
     middle = grid.cell_of[robot] + row * grid.columns
     start, end = grid.first[np.uint64(middle - 1)], grid.first[np.uint64(middle + 2)]
     return np.int64(start), np.int64(end)  # type: ignore[return-value]
+
+
+@compiled
+def pairs_within(grid: Grid, poses: Records, reach: Float) -> Indices:
+    """Each pair of robots whose centres are nearer than `reach`, once.
+
+    Here and below, every candidate is written down and only the wanted ones are counted, since
+    the processor could not predict an `if`.
+    """
+    strips, candidates = _occupied_strips(grid)
+    pairs = np.empty((candidates, 2), np.uint32)
+    count = 0
+    for at in range(len(strips)):
+        robot = strips[at, 0]
+        for index in range(strips[at, 1], strips[at, 2]):
+            other = grid.members[index]
+            dx, dy = poses[other].x - poses[robot].x, poses[other].y - poses[robot].y
+            pairs[count, 0], pairs[count, 1] = robot, other
+            count += dx * dx + dy * dy < reach * reach
+    return pairs[:count]
+
+
+@compiled
+def _occupied_strips(grid: Grid) -> tuple[Indices, int]:
+    """Rows of a robot and a slice of its neighbours later in the grid, and the slices' total."""
+    strips = np.empty((2 * len(grid.members), 3), np.uint32)
+    count = candidates = 0
+    for rank in range(len(grid.members)):
+        robot = grid.members[rank]
+        for row in range(2):
+            start, end = strip(grid, robot, row)
+            start = max(start, rank + 1)
+            strips[count, 0], strips[count, 1], strips[count, 2] = robot, start, end
+            count += start < end
+            candidates += end - start
+    return strips[:count], candidates

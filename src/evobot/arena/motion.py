@@ -32,9 +32,19 @@ def _slipped(command: Float, error: Float) -> Float:
 @compiled
 def turn(body: Body, poses: Records, translation: Floats, rotation: Floats, moves: Floats) -> None:
     """Turn the robots, and put the moves that they attempt in `moves`: x in row 0, y in row 1."""
+    cos, sinc = np.empty_like(rotation), np.empty_like(rotation)
+    for robot in range(len(poses)):  # apart from the rest, this loop is vectorised
+        cos[robot], sinc[robot] = _cos_and_sinc(HALF * body.spin * rotation[robot])
     for robot in range(len(poses)):
-        length, angle = translation[robot] * body.stride, rotation[robot] * body.spin
-        moves[0, robot], moves[1, robot] = _follow_arc(poses[robot], length, angle)
+        # An arc's chord lies halfway between the headings at its ends.
+        sin = sinc[robot] * HALF * body.spin * rotation[robot]
+        chord = sinc[robot] * body.stride * translation[robot]
+        pose = poses[robot]
+        x, y = _rotated(pose.cos, pose.sin, cos[robot], sin)
+        moves[0, robot], moves[1, robot] = chord * x, chord * y
+        # One step of Newton's method keeps rounding from changing the heading's length.
+        scale = ONE + HALF * (ONE - x * x - y * y)
+        pose.cos, pose.sin = _rotated(scale * x, scale * y, cos[robot], sin)
 
 
 @compiled
@@ -69,16 +79,8 @@ def move(
 
 
 @compiled
-def _follow_arc(pose: Record, length: Float, angle: Float) -> tuple[Float, Float]:
-    """Turn the robot by `angle`, and return the chord of its arc."""
-    half = HALF * angle
-    cos, sinc = _cos_and_sinc(half)
-    sin, chord = sinc * half, sinc * length
-    x, y = pose.cos * cos - pose.sin * sin, pose.sin * cos + pose.cos * sin
-    # One step of Newton's method keeps rounding from changing the heading's length.
-    scale = ONE + HALF * (ONE - x * x - y * y)
-    pose.cos, pose.sin = scale * (x * cos - y * sin), scale * (y * cos + x * sin)
-    return chord * x, chord * y
+def _rotated(x: Float, y: Float, cos: Float, sin: Float) -> tuple[Float, Float]:
+    return x * cos - y * sin, y * cos + x * sin
 
 
 @compiled

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from evobot.arena.arrays import ONE, TWO, ZERO, Body, Flags, Float, Floats, Record, Records
-from evobot.arena.grid import Grid, strip
+from evobot.arena.grid import Grid, pairs_within
 from evobot.arena.noise import Keys, jitter
 from evobot.arena.walls import Walls, faces_near, squared_distance
 from evobot.compiled import compiled
@@ -44,33 +44,16 @@ def sense_robots(
 ) -> None:
     """Also set `close` for each robot that could meet another in one step."""
     sight, touch = TWO * body.radius + body.sensor_range, TWO * (body.radius + body.stride)
-    for rank in range(len(poses)):
-        robot = grid.members[rank]
-        for row in range(2):  # looking only onward through the grid finds each pair once
-            start, end = strip(grid, robot, row)
-            for index in range(max(start, rank + 1), end):
-                other = grid.members[np.uint64(index)]
-                one, two = poses[robot], poses[other]
-                dx, dy = two.x - one.x, two.y - one.y
-                near = dx * dx + dy * dy < touch * touch
-                close[robot] |= near
-                close[other] |= near
-                if dx * dx + dy * dy < sight * sight:
-                    _sense_robot(body, rays, one, two, readings, robot)
-                    _sense_robot(body, rays, two, one, readings, other)
-
-
-@compiled
-def _sense_robot(
-    body: Body, rays: Floats, pose: Record, seen: Record, readings: Floats, robot: int
-) -> None:
-    ahead, left = _seen_from(pose, seen.x, seen.y)
-    for ray in range(rays.shape[1]):
-        cos, sin = rays[0, ray], rays[1, ray]
-        along, across = ahead * cos + left * sin, left * cos - ahead * sin
-        if (along > ZERO) & (abs(across) < body.radius):
-            distance = along - math.sqrt(body.radius * body.radius - across * across)
-            readings[ray, robot] = max(readings[ray, robot], _proximity(body, distance))
+    pairs = pairs_within(grid, poses, max(sight, touch))
+    for pair in range(len(pairs)):
+        for side in range(2):
+            robot, seen = pairs[pair, side], poses[pairs[pair, 1 - side]]
+            ahead, left = _seen_from(poses[robot], seen.x, seen.y)
+            close[robot] |= ahead * ahead + left * left < touch * touch
+            for ray in range(rays.shape[1]):
+                distance = _distance_to_disc(ahead, left, body.radius, rays[0, ray], rays[1, ray])
+                if distance < _FAR:
+                    readings[ray, robot] = max(readings[ray, robot], _proximity(body, distance))
 
 
 @compiled
@@ -127,3 +110,12 @@ def _distance_to_line(offset: Float, low: Float, high: Float, across: Float, alo
     distance = offset / across
     hit = (low - _SEAM <= distance * along) & (distance * along <= high + _SEAM)
     return distance if hit & (distance > ZERO) else _FAR
+
+
+@compiled
+def _distance_to_disc(ahead: Float, left: Float, radius: Float, cos: Float, sin: Float) -> Float:
+    """From the robot's centre along a ray; infinite if the ray misses."""
+    along, across = ahead * cos + left * sin, left * cos - ahead * sin
+    if (along > ZERO) & (abs(across) < radius):
+        return along - math.sqrt(radius * radius - across * across)
+    return _FAR

@@ -21,6 +21,8 @@ from evobot.settings import NamedFile, NonNegative, Probability, Real, SettingEr
 MAX_ROBOTS = 100_000
 # Here float32 still resolves a hundredth of a millimetre.
 MAX_SIDE = 150.0
+# This bounds the number of robots that one can have in sight.
+MAX_RANGE_IN_DIAMETERS = 20
 
 
 def _open_map(value: object, open_file: ValidatorFunctionWrapHandler) -> File:
@@ -95,6 +97,12 @@ class ArenaSettings(Settings):
             self.refuse_unused("light_reach", because="there are no lights")
         if self.radio_range == 0:
             self.refuse_unused("message_loss", because="the radio's range is 0")
+        if self.sensor_range > MAX_RANGE_IN_DIAMETERS * self.diameter:
+            raise SettingError(
+                "sensor_range" if "sensor_range" in self.model_fields_set else "diameter",
+                f"a sensor range of {self.sensor_range:g} m is too long for robots of "
+                f"{self.diameter:g} m; keep it within {MAX_RANGE_IN_DIAMETERS} diameters",
+            )
         self._check_stride()
         self._check_map()
         self._check_starts("validation_starts", self.validation_starts or ())

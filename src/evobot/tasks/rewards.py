@@ -4,17 +4,30 @@ import numpy as np
 
 from evobot.arena.arrays import Floats
 from evobot.arena.readings import Readings, Reward
+from evobot.compiled import compiled
 
 
 def fast_forward(readings: Readings) -> Floats:
     """Drive fast, straight and clear of things: equation 5.1 of Eiben, Haasdijk and Bredèche."""
-    clearance = 1 - readings.proximity.max(axis=2)
+    clearance = 1 - _strongest(readings.proximity.swapaxes(1, 2))
     return np.asarray(readings.translation * (1 - np.abs(readings.rotation)) * clearance)
 
 
 def phototaxis(readings: Readings) -> Floats:
     """Get close to a light: the brightest light sensor's reading."""
-    return np.asarray(readings.light.max(axis=2))
+    return _strongest(readings.light.swapaxes(1, 2))
 
 
 REWARDS: dict[str, Reward] = {"fast_forward": fast_forward, "phototaxis": phototaxis}
+
+
+@compiled
+def _strongest(readings: Floats) -> Floats:
+    """From steps × sensors × robots, the order in memory. NumPy's `max` is several times slower."""
+    steps, sensors, robots = readings.shape
+    strongest = np.zeros((steps, robots), np.float32)
+    for step in range(steps):
+        for sensor in range(sensors):
+            for robot in range(robots):
+                strongest[step, robot] = max(strongest[step, robot], readings[step, sensor, robot])
+    return strongest
