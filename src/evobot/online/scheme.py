@@ -94,7 +94,7 @@ class Scheme(ABC, Generic[OwnSettings]):
 
     def _receive(self, listeners: Robots, senders: Robots) -> None:
         """Deliver radio messages. On board, only here may one robot's data reach another."""
-        raise NotImplementedError
+        raise TypeError(f"{type(self).__name__} has no use for a radio")
 
     def _random(self, purpose: str) -> np.random.Generator:
         return stream(self._seed, "online", purpose, self.step)
