@@ -63,7 +63,8 @@ def elevations(picture: File) -> Array:
                 raise SettingError("picture", f"{picture.name} is {sides}")
             is_deep = image.mode.startswith("I;16")
             band = image if is_deep else image.convert("RGB").getchannel("R")
-            return np.flipud(np.asarray(band, float)) / (65535 if is_deep else 255)
+            heights: Array = np.asarray(band, float)[::-1] / (65535 if is_deep else 255)
+            return heights
     except (OSError, SyntaxError, Image.DecompressionBombError):
         problem = f"{picture.name} is not a whole picture; save it as PNG or JPEG"
         raise SettingError("picture", problem) from None

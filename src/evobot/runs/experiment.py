@@ -14,19 +14,18 @@ from evobot.physics.world import World
 from evobot.robot.hardware import Profile
 from evobot.settings import Flag, NamedFile, SettingError, Settings, file_name, open_file
 from evobot.tasks.builtin import BUILT_IN
+from evobot.tasks.loading import LOADERS
 
 TASK_FROM_PYTHON = "python:"
 """Begins the name of a task that was handed over as a class, and so is not in the run."""
-
-_TASK_SUFFIXES = (".py",)
 
 
 def _task(value: object, info: pydantic.ValidationInfo) -> str | File:
     if isinstance(value, str) and (value in BUILT_IN or value.startswith(TASK_FROM_PYTHON)):
         return value
-    if isinstance(value, File) or PurePath(str(value)).suffix.lower() in _TASK_SUFFIXES:
+    if isinstance(value, File) or PurePath(str(value)).suffix.lower() in LOADERS:
         return open_file(value, info)
-    files = " or ".join(_TASK_SUFFIXES)
+    files = " or ".join(LOADERS)
     hint = suggestion(str(value), [*BUILT_IN, f"the path of a {files} file"])
     raise ValueError(f"there is no task {quoted(value)}; {hint}")
 

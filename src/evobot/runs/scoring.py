@@ -14,9 +14,9 @@ from evobot.robot.robot import Robot
 from evobot.runs.experiment import TASK_FROM_PYTHON, Experiment
 from evobot.tasks.builtin import BUILT_IN
 from evobot.tasks.evaluation import evaluate
+from evobot.tasks.loading import LOADERS, Evaluation
 from evobot.tasks.score import Score
 from evobot.tasks.task import Task
-from evobot.tasks.user_code import subclass_in
 
 MAX_WORKERS = 1024
 
@@ -40,10 +40,10 @@ class Scorer:
     def __call__(self, genome: Robot, seed: int) -> Score:
         return self._evaluation()(self.experiment.world, genome, seed)
 
-    def _evaluation(self) -> Callable[..., Score]:
+    def _evaluation(self) -> Evaluation:
         task = self.experiment.task
         if isinstance(task, File):
-            return functools.partial(evaluate, subclass_in(task, Task))
+            return LOADERS[task.suffix](task)
         if not task.startswith(TASK_FROM_PYTHON):
             return functools.partial(evaluate, BUILT_IN[task])
         if self.task_class is None:
