@@ -25,6 +25,7 @@ def sense_walls(
 ) -> None:
     """Also set `close` to whether each robot could reach a wall in one step."""
     sight, touch = body.radius + body.sensor_range, body.radius + TWO * body.stride
+    seen = np.empty(rays.shape[1], np.float32)
     for robot in range(len(poses)):
         pose = poses[robot]
         close[robot] = False
@@ -35,7 +36,8 @@ def sense_walls(
             if squared < sight * sight:
                 for ray in range(rays.shape[1]):
                     distance = _distance_to_face(face, pose, rays[0, ray], rays[1, ray])
-                    readings[ray, robot] = max(readings[ray, robot], _proximity(body, distance))
+                    seen[ray] = _proximity(body, distance)
+                _keep_nearest(seen, readings, robot)
 
 
 @compiled
@@ -44,16 +46,17 @@ def sense_robots(
 ) -> None:
     """Also set `close` for each robot that could meet another in one step."""
     sight, touch = TWO * body.radius + body.sensor_range, TWO * (body.radius + body.stride)
+    seen = np.empty(rays.shape[1], np.float32)
     pairs = pairs_within(grid, poses, max(sight, touch))
     for pair in range(len(pairs)):
         for side in range(2):
-            robot, seen = pairs[pair, side], poses[pairs[pair, 1 - side]]
-            ahead, left = _seen_from(poses[robot], seen.x, seen.y)
+            robot, other = pairs[pair, side], poses[pairs[pair, 1 - side]]
+            ahead, left = _seen_from(poses[robot], other.x, other.y)
             close[robot] |= ahead * ahead + left * left < touch * touch
             for ray in range(rays.shape[1]):
                 distance = _distance_to_disc(ahead, left, body.radius, rays[0, ray], rays[1, ray])
-                if distance < _FAR:
-                    readings[ray, robot] = max(readings[ray, robot], _proximity(body, distance))
+                seen[ray] = _proximity(body, distance)
+            _keep_nearest(seen, readings, robot)
 
 
 @compiled
@@ -83,9 +86,16 @@ def add_noise(readings: Floats, level: Float, keys: Keys, first_channel: int) ->
 
 
 @compiled
+def _keep_nearest(seen: Floats, readings: Floats, robot: int) -> None:
+    """A loop of its own, since casting rays straight into a column of `readings` is slower."""
+    for ray in range(len(seen)):
+        readings[ray, robot] = max(readings[ray, robot], seen[ray])
+
+
+@compiled
 def _proximity(body: Body, distance: Float) -> Float:
     """1 for a thing at the rim, falling in a straight line to 0 at the sensor's range."""
-    return ONE - (distance - body.radius) / body.sensor_range
+    return ONE - (distance - body.radius) * (ONE / body.sensor_range)  # divides once for all rays
 
 
 @compiled
@@ -116,6 +126,5 @@ def _distance_to_line(offset: Float, low: Float, high: Float, across: Float, alo
 def _distance_to_disc(ahead: Float, left: Float, radius: Float, cos: Float, sin: Float) -> Float:
     """From the robot's centre along a ray; infinite if the ray misses."""
     along, across = ahead * cos + left * sin, left * cos - ahead * sin
-    if (along > ZERO) & (abs(across) < radius):
-        return along - math.sqrt(radius * radius - across * across)
-    return _FAR
+    distance = along - math.sqrt(abs(radius * radius - across * across))
+    return distance if (along > ZERO) & (abs(across) < radius) else _FAR

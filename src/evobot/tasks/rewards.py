@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from evobot.arena.arrays import Floats
+from evobot.arena.arrays import ONE, Floats
 from evobot.arena.readings import Readings, Reward
 from evobot.compiled import compiled
 
 
 def fast_forward(readings: Readings) -> Floats:
     """Drive fast, straight and clear of things: equation 5.1 of Eiben, Haasdijk and Bredèche."""
-    clearance = 1 - _strongest(readings.proximity.swapaxes(1, 2))
-    return np.asarray(readings.translation * (1 - np.abs(readings.rotation)) * clearance)
+    nearest = _strongest(readings.proximity.swapaxes(1, 2))
+    return _fast_forward(readings.translation, readings.rotation, nearest)
 
 
 def phototaxis(readings: Readings) -> Floats:
@@ -19,6 +19,16 @@ def phototaxis(readings: Readings) -> Floats:
 
 
 REWARDS: dict[str, Reward] = {"fast_forward": fast_forward, "phototaxis": phototaxis}
+
+
+@compiled
+def _fast_forward(translation: Floats, rotation: Floats, nearest: Floats) -> Floats:
+    rewards = np.empty_like(nearest)
+    for step in range(len(rewards)):
+        for robot in range(rewards.shape[1]):
+            straightness, clearance = ONE - abs(rotation[step, robot]), ONE - nearest[step, robot]
+            rewards[step, robot] = translation[step, robot] * straightness * clearance
+    return rewards
 
 
 @compiled
