@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evobot.api.evolving import evolve as evolve
     from evobot.api.evolving import open_run as open_run
+    from evobot.api.evolving import resume as resume
     from evobot.api.experiments import load_experiment as load_experiment
     from evobot.api.robots import load_robot as load_robot
     from evobot.api.robots import save_robot as save_robot
@@ -34,6 +35,7 @@ _HOMES = {
     "load_experiment": "api.experiments",
     "load_robot": "api.robots",
     "open_run": "api.evolving",
+    "resume": "api.evolving",
     "save_robot": "api.robots",
     "simulate": "api.simulating",
 }

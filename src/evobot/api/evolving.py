@@ -1,22 +1,27 @@
-"""Starting a run."""
+"""Starting, resuming and opening runs."""
 
 import contextlib
-import functools
 import os
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
 from evobot.api.experiments import Changes, Source, draft_of
 from evobot.api.robots import read_robot
+from evobot.api.sites import site_for
 from evobot.errors import EvobotError
 from evobot.runs import folder as folders
+from evobot.runs import lifecycle
 from evobot.runs.draft import Draft
 from evobot.runs.experiment import Experiment
-from evobot.runs.plans import Loop, loop_for
+from evobot.runs.plans import loop_for
 from evobot.runs.progress import Listener
 from evobot.runs.run import Run
-from evobot.runs.scoring import Backend, Scorer, threads, worker_count
+from evobot.runs.scoring import in_turn
 from evobot.runs.store import Store
+from evobot.runs.study import StudyLoop, members_of
+from evobot.runs.work import Loop, Site, Work
 from evobot.tasks.task import Task
 
 
@@ -24,32 +29,64 @@ def evolve(
     experiment: Source,
     *,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     seed: int | None = None,
     changes: Changes | None = None,
     task: type[Task] | None = None,
     workers: int | None = None,
-    overwrite: bool = False,
+    cluster: str | None = None,
     progress: Listener | None = None,
 ) -> Run:
-    """Run an experiment to its end, committing each generation.
+    """Run an experiment, or a whole study, to its end, committing as it goes.
 
     Args:
         experiment: A TOML file, a RoboGen evolver configuration, an example's name, the tables
             of a TOML file as a dictionary, or an `Experiment`.
         out: The run's folder; by default a new one under `runs/`.
+        overwrite: Whether to replace a run that is in `out`.
         seed: In place of the experiment's.
         changes: Settings to change, such as `{"evolution.mu": 10}`.
         task: A subclass of `Task`, in place of the experiment's.
         workers: Threads; by default one for each core. The result does not depend on it.
-        overwrite: Whether to replace a run that is in `out`.
-        progress: Called with a `Progress` as the run goes.
+        cluster: The address of a Dask scheduler, to work there instead.
+        progress: Called often with the `fraction` done, `evaluations` and `best_fitness`, as the
+            attributes of one object.
 
     Raises:
-        EvobotError: For bad input, before anything is written.
+        EvobotError: For bad input, before anything is written; or when the run cannot go on.
     """
-    backend = functools.partial(threads, workers=worker_count(workers))
     draft = draft_of(experiment, changes, seed, task)
-    return start(draft, None if out is None else Path(out), overwrite, task, backend, progress)
+    folder = None if out is None else Path(out)
+    return start(draft, folder, overwrite, task, site_for(workers, cluster), progress)
+
+
+def resume(
+    run: str | os.PathLike[str],
+    *,
+    changes: Changes | None = None,
+    task: type[Task] | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Listener | None = None,
+) -> Run:
+    """Go on with a run or study from its last commit, exactly as if it had never stopped.
+
+    `changes` can raise its budget. `task` is for a run that was given one from Python. The other
+    arguments are as for `evolve`.
+    """
+    folder = Run(run).folder
+    with folders.sole_writer(folder), Store(folder) as store:
+        draft = draft_of(folder, changes, None, task)
+        experiment = draft.check()
+        with site_for(workers, cluster) as site, _loop(draft, experiment, task, site) as loop:
+            lifecycle.prepare_to_resume(store, experiment)
+            lifecycle.carry_on(store, loop, progress or _ignore)
+    return Run(folder)
+
+
+def open_run(folder: str | os.PathLike[str]) -> Run:
+    """Open a run or study to read it. That is safe while it is still being written."""
+    return Run(folder)
 
 
 def start(
@@ -57,45 +94,41 @@ def start(
     out: Path | None,
     overwrite: bool,
     task: type[Task] | None,
-    backend: Backend,
+    where: AbstractContextManager[Site],
     progress: Listener | None,
 ) -> Run:
     experiment = draft.check()
     if experiment.evolution is None:
-        problem = (
-            "this describes a world, but no evolution; name an experiment, or an evolver's file"
-        )
+        problem = "this has a world, but no evolution; name an experiment, or an evolver's file"
         raise EvobotError(problem, draft.sources[0].name if draft.sources else None)
     if out:
         folders.refuse_if_taken(out, overwrite)
-    with _loop(experiment, task, backend) as loop:
+    with where as site, _loop(draft, experiment, task, site) as loop:
         folder = out or folders.unused_folder(Path("runs", f"{draft.name}-seed{experiment.seed}"))
         with folders.sole_writer(folder):
-            _make_room(folder, overwrite)
-            Store.create(folder, experiment, draft.sources, loop.tables)
+            lifecycle.create(folder, experiment, loop, draft.sources, overwrite)
             with Store(folder) as store:
-                store.write_copies()
-                loop.run(store, progress or (lambda _: None))
+                lifecycle.carry_on(store, loop, progress or _ignore)
     return Run(folder)
 
 
-def open_run(folder: str | os.PathLike[str]) -> Run:
-    """Open a run to read it. That is safe while it is still being written."""
-    return Run(folder)
-
-
+@contextlib.contextmanager
 def _loop(
-    experiment: Experiment, task: type[Task] | None, backend: Backend
-) -> AbstractContextManager[Loop]:
-    robot = experiment.robot
-    ancestor = read_robot(robot.file, robot.planar) if robot.file else None
-    return loop_for(Scorer(experiment, task), ancestor, backend)
+    draft: Draft, experiment: Experiment, task: type[Task] | None, site: Site
+) -> Iterator[Loop]:
+    work = Work(experiment, read_robot, task)
+    if experiment.study is None:
+        with loop_for(work, site) as loop:
+            yield loop
+        return
+    members = members_of(draft, experiment.study, experiment.seed)
+    for member in members[: len(experiment.study.conditions)]:
+        with loop_for(replace(work, experiment=member.experiment), Site(in_turn)):
+            pass  # Whatever is wrong with any condition is found before the first run.
+    yield StudyLoop(
+        members, lambda one: loop_for(replace(work, experiment=one), site, whole=True), site.lanes
+    )
 
 
-def _make_room(folder: Path, overwrite: bool) -> None:
-    folders.refuse_if_taken(folder, overwrite)  # Again, now that nobody else can be writing.
-    if (folder / folders.STORE).exists():
-        inputs = []
-        with contextlib.suppress(EvobotError), Store(folder) as old:  # It may be damaged.
-            inputs = list(old.files())
-        folders.clear(folder, inputs)
+def _ignore(progress: object) -> None:
+    pass

@@ -1,14 +1,16 @@
 """Scoring one robot."""
 
 import os
+from pathlib import Path
 
 from evobot.api.experiments import Changes, Source, draft_of
 from evobot.api.robots import load_robot
 from evobot.errors import located
 from evobot.robot.hardware import check_hardware
 from evobot.robot.robot import Robot
-from evobot.runs.run import Run
+from evobot.runs.run import champion_of
 from evobot.runs.scoring import Scorer
+from evobot.runs.store import Store
 from evobot.tasks.score import Score
 from evobot.tasks.task import Task
 
@@ -32,7 +34,12 @@ def simulate(
         task: A subclass of `Task`, in place of the experiment's.
     """
     if world is None and not isinstance(robot, Robot) and os.path.isdir(robot):
-        world, seed = robot, Run(robot)._champion_seed() if seed is None else seed
+        with Store(Path(robot)) as store:
+            champion = champion_of(store)
+        world, seed = (
+            Path(robot, champion.get("run", "")),
+            champion["seed"] if seed is None else seed,
+        )
     experiment = draft_of({} if world is None else world, changes, seed, task).check()
     scorer = Scorer(experiment, task)
     scorer.check()

@@ -15,7 +15,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (runs.evolve, examples.new, robots.simulate, robots.inspect, robots.export):
+for command in (
+    runs.evolve,
+    runs.resume,
+    examples.new,
+    robots.simulate,
+    robots.inspect,
+    robots.export,
+):
     app.command()(command)
 
 

@@ -1,17 +1,23 @@
-"""`evobot evolve`."""
+"""`evobot evolve` and `evobot resume`."""
 
-import contextlib
 import shlex
-import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import evobot
+from evobot.cli.stopping import watched
 from evobot.cli.terminal import AsJson, Seed, Set, changes, print_json
 
 Workers = Annotated[
     int | None, typer.Option(help="Threads; the result is the same. [default: one a core]")
+]
+
+
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, to work there instead.")
 ]
 
 
@@ -32,27 +38,43 @@ def evolve(
         bool, typer.Option("--overwrite", help="Replace a run that is in that folder.")
     ] = False,
     workers: Workers = None,
+    cluster: Cluster = None,
     settings: Set = None,
     as_json: AsJson = False,
 ) -> None:
     """Run an experiment, and keep its whole history in a folder."""
-    from evobot.api import evolving
-    from evobot.cli.progress import progress_display
-
-    with progress_display() as listener, contextlib.redirect_stdout(sys.stderr):
-        run = evolving.evolve(
+    with watched() as listener:
+        run = evobot.evolve(
             experiment,
             out=out,
+            overwrite=overwrite,
             seed=seed,
             changes=changes(settings),
             workers=workers,
-            overwrite=overwrite,
+            cluster=cluster,
             progress=listener,
         )
     (print_json if as_json else _print_summary)(run.summary())
 
 
-def _print_summary(summary: Any) -> None:
+def resume(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's or a study's folder.")],
+    workers: Workers = None,
+    cluster: Cluster = None,
+    settings: Set = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with a stopped run, or extend one with --set evolution.generations=N."""
+    with watched() as listener:
+        resumed = evobot.resume(
+            run, changes=changes(settings), workers=workers, cluster=cluster, progress=listener
+        )
+    (print_json if as_json else _print_summary)(resumed.summary())
+
+
+def _print_summary(summary: Mapping[str, Any]) -> None:
+    if "runs" in summary:
+        print(f"{summary['runs']} runs; the study's table `runs` has a row for each.")
     print(f"Best fitness {summary['best_fitness']:.6g}, in {summary['evaluations']:,} evaluations.")
     print(f"Champion: {summary['champion']}")
     print(f"Look at it with: evobot inspect {shlex.quote(summary['run'])}")

@@ -10,17 +10,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from evobot.errors import EvobotError, quoted
+from evobot.errors import EvobotError, located, quoted
 from evobot.files import File
 from evobot.runs.experiment import Experiment
 from evobot.runs.folder import CHAMPION
 from evobot.settings import Key, dotted, holds
+
+BUDGETS = ("generations", "evaluations")
 
 
 def find_file(name: str | Path, folder: Path = Path()) -> File:
     """Read a file that an experiment names. A run's folder stands for its champion."""
     path = folder / name
     return File.read(path / CHAMPION if os.path.isfile(path / CHAMPION) else path)
+
+
+def _on_command_line(key: Key) -> str:
+    return f"--set {dotted(key)}"
 
 
 @dataclass(frozen=True)
@@ -52,23 +58,32 @@ class Draft:
         name = path.resolve().parent.name if path.stem == "experiment" else path.stem
         return cls(name, _parse(file), locate, lambda n: find_file(n, path.parent), (file,))
 
-    def changed(self, changes: Mapping[str, Any]) -> "Draft":
+    def changed(
+        self, changes: Mapping[str, Any], origin: Callable[[Key], str] = _on_command_line
+    ) -> "Draft":
         """With other values for dotted keys; None removes one. Paths are the working folder's."""
-        data = copy.deepcopy(self.data)
+        data, changes = copy.deepcopy(self.data), self._with_one_budget(changes)
         for name, value in changes.items():
-            _put(data, name, copy.deepcopy(value))
+            with located(origin((name,))):
+                _put(data, name, copy.deepcopy(value))
         paths = _strings(changes)
 
         def locate(key: Key) -> str:
             blamed = f"{dotted(key)}."
             if any(blamed.startswith(f"{n}.") or n.startswith(blamed) for n in changes):
-                return f"--set {dotted(key)}"
+                return origin(key)
             return self.locate(key)
 
         def find(name: str) -> File:
             return find_file(name) if name in paths else self.find_file(name)
 
         return replace(self, data=data, locate=locate, find_file=find)
+
+    def _with_one_budget(self, changes: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A new budget replaces the old, of either kind, which might otherwise cut it short."""
+        is_new = [changes.get(f"evolution.{budget}") is not None for budget in BUDGETS]
+        old = (f"evolution.{b}" for b in BUDGETS if holds(self.data, ("evolution", b)))
+        return {**dict.fromkeys(old), **changes} if any(is_new) else changes
 
     def check(self) -> Experiment:
         return Experiment.checked(self.data, self.locate, self.find_file)
@@ -97,9 +112,9 @@ def _put(data: dict[str, Any], name: str, value: Any) -> None:
     for depth, step in enumerate(steps):
         if isinstance(step, int) and not holds(table, (step,)):
             problem = f"{dotted(tuple(steps[:depth]))} has no item {step}; set the whole list"
-            raise EvobotError(problem, f"--set {name}")
+            raise EvobotError(problem)
         if isinstance(step, str) and not isinstance(table, dict):
-            raise EvobotError(f"{dotted(tuple(steps[:depth]))} is not a table", f"--set {name}")
+            raise EvobotError(f"{dotted(tuple(steps[:depth]))} is not a table")
         if depth < len(way):
             table = table.setdefault(step, {}) if isinstance(step, str) else table[step]
     if value is not None:
@@ -107,7 +122,7 @@ def _put(data: dict[str, Any], name: str, value: Any) -> None:
     elif holds(table, (last,)):
         del table[last]
     else:
-        raise EvobotError("there is no value, and none to remove; give one", f"--set {name}")
+        raise EvobotError("there is no value, and none to remove; give one")
 
 
 def _parse(file: File) -> dict[str, Any]:

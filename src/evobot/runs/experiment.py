@@ -12,6 +12,7 @@ from evobot.files import File
 from evobot.offline.settings import OfflineEvolution
 from evobot.physics.world import World
 from evobot.robot.hardware import Profile
+from evobot.runs.study_settings import StudySettings
 from evobot.settings import Flag, NamedFile, SettingError, Settings, file_name, open_file
 from evobot.tasks.builtin import BUILT_IN
 from evobot.tasks.loading import LOADERS
@@ -60,6 +61,7 @@ class Experiment(Settings):
     robot: RobotSettings = RobotSettings()
     world: World = World()
     evolution: OfflineEvolution | None = None
+    study: StudySettings | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -71,5 +73,11 @@ class Experiment(Settings):
 
 
 def as_data(experiment: Experiment, name_file: Callable[[File], str]) -> dict[str, Any]:
-    """Every setting, defaults too, so that a later change of default cannot change a run."""
-    return experiment.model_dump(mode="json", exclude_none=True, context=name_file)
+    """Every setting, defaults too, so that a later change of default cannot change a run.
+
+    A study keeps only what was written, since its grid may change which defaults apply.
+    """
+    sparse = experiment.study is not None
+    return experiment.model_dump(
+        mode="json", exclude_none=True, exclude_unset=sparse, context=name_file
+    )

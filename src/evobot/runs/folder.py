@@ -17,6 +17,7 @@ STORE = "run.sqlite"
 CHAMPION = "champion.json"
 EXPERIMENT = "experiment.toml"
 INPUTS = "inputs"
+MEMBERS = "runs"
 
 _LOCK = ".lock"
 _OWN_FILES = (CHAMPION, EXPERIMENT, f"{STORE}-journal", STORE)
@@ -58,7 +59,8 @@ def refuse_if_taken(folder: Path, overwrite: bool) -> None:
     if os.path.exists(folder / STORE):
         if not overwrite:
             raise EvobotError(
-                "a run is here; choose another --out, or add --overwrite", str(folder)
+                "a run is here; `evobot resume` it, choose another --out, or add --overwrite",
+                str(folder),
             )
         return
     for name in (CHAMPION, EXPERIMENT, INPUTS):
@@ -71,10 +73,16 @@ def clear(folder: Path, inputs: list[str]) -> None:
     with disk_errors(f"cannot clear {folder}"):
         for name in inputs:
             _input_path(folder, name).unlink(missing_ok=True)
-        with contextlib.suppress(OSError):
-            (folder / INPUTS).rmdir()
+        remove_if_empty(folder / INPUTS)
+        remove_if_empty(folder / MEMBERS)
         for name in _OWN_FILES:
             (folder / name).unlink(missing_ok=True)
+
+
+def remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        (folder / _LOCK).unlink(missing_ok=True)
+        folder.rmdir()
 
 
 def write_experiment(folder: Path, settings: Mapping[str, Any], files: Mapping[str, bytes]) -> None:

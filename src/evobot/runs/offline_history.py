@@ -1,15 +1,12 @@
 """The tables of an off-line run: writing a generation, and reading back where the run stands."""
 
-import json
-import statistics
-import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
-from evobot.files import write_whole
-from evobot.offline.algorithm import Candidate, Genome, Individual, State
-from evobot.runs.folder import CHAMPION
+import numpy as np
+
+from evobot.offline.algorithm import Candidate, Individual, State
+from evobot.runs.genomes import packed, part_count, read_genome, write_champion
 from evobot.runs.store import Store
 from evobot.tasks.score import Score
 
@@ -19,7 +16,6 @@ CREATE TABLE individuals (
     parent INTEGER, other_parent INTEGER, operators TEXT NOT NULL, parts INTEGER NOT NULL,
     seed INTEGER NOT NULL
 );
-CREATE TABLE genomes (individual INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 CREATE TABLE trials (
     individual INTEGER NOT NULL, start INTEGER NOT NULL, fitness REAL NOT NULL,
     ended TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (individual, start)
@@ -34,15 +30,6 @@ CREATE TABLE generations (
     champion INTEGER NOT NULL, champion_fitness REAL NOT NULL
 );
 """
-
-
-@dataclass(frozen=True)
-class Codec(Generic[Genome]):
-    """How one sort of genome is kept: as the JSON of its file, at some indent."""
-
-    to_json: Callable[[Genome, int | None], bytes]
-    from_document: Callable[[dict[str, Any]], Genome]
-    parts: Callable[[Genome], int]
 
 
 class Standing(NamedTuple):
@@ -77,53 +64,44 @@ def standing(store: Store) -> Standing:
     return Standing(*rows[0]) if rows else Standing()
 
 
-def commit(store: Store, codec: Codec[Any], generation: Generation) -> None:
+def commit(store: Store, generation: Generation) -> None:
     births, now = generation.births, generation.standing
-    fitnesses = [one.fitness for one in generation.survivors]
-    summary = max(fitnesses), statistics.fmean(fitnesses), statistics.pstdev(fitnesses)
-    genomes = [(b.id, zlib.compress(codec.to_json(b.candidate.genome, None), 1)) for b in births]
-    trials = [
-        (birth.id, start, trial.fitness, trial.ended, trial.time)
-        for birth in births
-        for start, trial in enumerate(birth.score.trials)
-    ]
+    fitnesses = np.array([one.fitness for one in generation.survivors])
+    spread = fitnesses.max(), fitnesses.mean(), fitnesses.std()
+    genomes = packed((birth.id, birth.candidate.genome) for birth in births)
     ranks = [(now.generation, rank, one.id) for rank, one in enumerate(generation.survivors, 1)]
+    crowned = next((birth for birth in births if birth.id == now.champion), None)
     with store.transaction():
-        store.insert("individuals", [_row(birth, now.generation, codec) for birth in births])
+        store.insert("individuals", [_individual_row(birth, now.generation) for birth in births])
         store.insert("genomes", genomes)
-        store.insert("trials", trials)
+        store.insert("trials", [row for birth in births for row in _trial_rows(birth)])
         store.insert("survivors", ranks)
-        store.insert("generations", [(*now[:2], *summary, *now[2:])])
+        store.insert("generations", [(*now[:2], *spread, *now[2:])])
         store.set_fact("checkpoint", generation.state)
-    if any(birth.id == now.champion for birth in births):
-        write_champion(store, codec)
+        spent = {"generations": now.generation, "evaluations": now.evaluations}
+        store.set_fact("summary", {"best_fitness": now.champion_fitness, **spent})
+        store.set_fact("spent", spent)
+        if crowned:
+            store.set_fact("champion", {"id": crowned.id, "seed": crowned.seed})
+    if crowned:
+        write_champion(store)
 
 
-def _row(birth: Birth, generation: int, codec: Codec[Any]) -> tuple[object, ...]:
+def _individual_row(birth: Birth, generation: int) -> tuple[object, ...]:
     child = birth.candidate
-    parents = (*child.parents, None, None)[:2]
-    origin = *parents, " ".join(child.operators)
-    return birth.id, generation, birth.score.fitness, *origin, codec.parts(child.genome), birth.seed
+    origin = *(*child.parents, None, None)[:2], " ".join(child.operators)
+    return birth.id, generation, birth.score.fitness, *origin, part_count(child.genome), birth.seed
 
 
-def write_champion(store: Store, codec: Codec[Any]) -> None:
-    if champion := standing(store).champion:
-        document = codec.to_json(genome(store, codec, champion), 1)
-        write_whole(store.folder / CHAMPION, document + b"\n")
+def _trial_rows(birth: Birth) -> list[tuple[object, ...]]:
+    trials = enumerate(birth.score.trials)
+    return [(birth.id, start, trial.fitness, trial.ended, trial.time) for start, trial in trials]
 
 
-def genome(store: Store, codec: Codec[Genome], individual: int) -> Genome:
-    packed = store.value("SELECT genome FROM genomes WHERE individual = ?", individual)
-    try:
-        return codec.from_document(json.loads(zlib.decompress(packed)))
-    except (zlib.error, TypeError, ValueError):
-        raise store.damaged(f"the genome of individual {individual} is unreadable") from None
-
-
-def survivors(store: Store, codec: Codec[Genome], generation: int) -> list[Individual[Genome]]:
+def survivors(store: Store, generation: int) -> list[Individual[Any]]:
     query = (
         "SELECT id, fitness FROM survivors JOIN individuals ON id = individual"
         " WHERE survivors.generation = ? ORDER BY rank"
     )
     rows = store.rows(query, generation)
-    return [Individual(number, genome(store, codec, number), fitness) for number, fitness in rows]
+    return [Individual(number, read_genome(store, number), fitness) for number, fitness in rows]

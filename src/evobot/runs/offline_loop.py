@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from evobot.offline.algorithm import Algorithm, Individual
 from evobot.offline.settings import OfflineEvolution
 from evobot.randomness import derived_seed, stream
 from evobot.runs import offline_history as history
-from evobot.runs.offline_history import Birth, Codec, Generation, Standing
+from evobot.runs.offline_history import Birth, Generation, Standing
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.scoring import Evaluator, Job
 from evobot.runs.store import Store
@@ -18,13 +18,11 @@ from evobot.runs.store import Store
 class OfflineLoop:
     """Takes a store from wherever it stands to the end of its budget."""
 
-    tables: ClassVar[str] = history.TABLES
-
     seed: int
     settings: OfflineEvolution
     algorithm: Algorithm[Any]
-    codec: Codec[Any]
     evaluate: Evaluator
+    tables: str = history.TABLES
 
     def run(self, store: Store, listener: Listener) -> None:
         now = self._restore(store)
@@ -38,7 +36,7 @@ class OfflineLoop:
                 [Job(c.genome, s) for c, s in zip(candidates, seeds, strict=True)]
             )
             if uncommitted:  # Only now, so that the workers do not wait for the disk.
-                history.commit(store, self.codec, uncommitted)
+                history.commit(store, uncommitted)
             births = []
             for birth in map(Birth, ids, candidates, seeds, scores):
                 births.append(birth)
@@ -46,15 +44,16 @@ class OfflineLoop:
             uncommitted = self._conclude(now, births)
             now = uncommitted.standing
         if uncommitted:
-            history.commit(store, self.codec, uncommitted)
-        listener(Progress(str(store.folder), 1.0, now.evaluations, now.champion_fitness))
+            history.commit(store, uncommitted)
+        listener(
+            Progress(str(store.folder), 1.0, now.evaluations, now.champion_fitness, now.generation)
+        )
 
     def _restore(self, store: Store) -> Standing:
         now = history.standing(store)
         if now.generation:
-            population = history.survivors(store, self.codec, now.generation)
+            population = history.survivors(store, now.generation)
             self.algorithm.restore(population, store.fact("checkpoint"))
-            history.write_champion(store, self.codec)
         return now
 
     def _conclude(self, before: Standing, births: list[Birth]) -> Generation:
@@ -72,4 +71,10 @@ class OfflineLoop:
         generations = now.generation + min((evaluations - now.evaluations) / settings.lambda_, 1)
         by_generations = generations / (settings.generations or math.inf)
         fraction = max(by_generations, evaluations / (settings.evaluations or math.inf))
-        return Progress(str(store.folder), min(fraction, 0.99), evaluations, now.champion_fitness)
+        return Progress(
+            str(store.folder),
+            min(fraction, 0.99),
+            evaluations,
+            now.champion_fitness,
+            now.generation,
+        )

@@ -1,8 +1,9 @@
 """From an experiment to the loop that carries it out. Whatever can be refused is refused here."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, Protocol
+from dataclasses import dataclass
 
 from evobot.errors import EvobotError, located
 from evobot.offline.algorithm import Algorithm
@@ -11,42 +12,39 @@ from evobot.offline.evolution_strategy import EvolutionStrategy
 from evobot.offline.genes import Genes
 from evobot.offline.robots import BrainEncoding, RobotBreeder
 from evobot.offline.settings import OfflineEvolution
-from evobot.robot.document import robot_from_document, robot_to_json
 from evobot.robot.hardware import BOARDS, check_hardware
 from evobot.robot.robot import Robot
-from evobot.runs.experiment import Experiment, RobotSettings
-from evobot.runs.offline_history import Codec
+from evobot.runs.experiment import RobotSettings
 from evobot.runs.offline_loop import OfflineLoop
 from evobot.runs.progress import Listener
-from evobot.runs.scoring import Backend, Scorer
+from evobot.runs.scoring import in_turn
 from evobot.runs.store import Store
-
-_ROBOTS = Codec(robot_to_json, robot_from_document, lambda robot: len(robot.body.parts))
-
-
-class Loop(Protocol):
-    tables: ClassVar[str]
-    """The SQL that creates the tables it fills."""
-
-    def run(self, store: Store, listener: Listener) -> None:
-        """Go on from the store's last commit, if any, to the end."""
-
-
-def codec_for(experiment: Experiment) -> Codec[Any]:
-    return _ROBOTS
+from evobot.runs.work import Loop, Site, Work
 
 
 @contextmanager
-def loop_for(scorer: Scorer, ancestor: Robot | None, backend: Backend) -> Iterator[Loop]:
-    """`ancestor` is the robot in the experiment's `robot.file`, which higher layers can read."""
-    experiment = scorer.experiment
+def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
+    """The loop of one run. If `whole`, a site that can will take the run, not its evaluations."""
+    if whole and site.run_away:
+        with loop_for(work, Site(in_turn)) as loop:
+            yield _Away(loop.tables, functools.partial(site.run_away, work))
+        return
+    experiment = work.experiment
     if experiment.evolution is None:
-        raise EvobotError("this describes a world, but no evolution; see `evobot new` for examples")
-    scorer.check()
-    algorithm = _robot_algorithm(experiment.evolution, experiment.robot, ancestor)
-    with backend(scorer) as evaluate:
-        codec = codec_for(experiment)
-        yield OfflineLoop(experiment.seed, experiment.evolution, algorithm, codec, evaluate)
+        raise EvobotError("there is no evolution to run; add an [evolution] table")
+    work.scorer.check()
+    algorithm = _robot_algorithm(experiment.evolution, experiment.robot, work.ancestor())
+    with site.backend(work.scorer) as evaluate:
+        yield OfflineLoop(experiment.seed, experiment.evolution, algorithm, evaluate)
+
+
+@dataclass(frozen=True)
+class _Away:
+    tables: str
+    run_away: Callable[[Store, Listener], None]
+
+    def run(self, store: Store, listener: Listener) -> None:
+        self.run_away(store, listener)
 
 
 def _robot_algorithm(

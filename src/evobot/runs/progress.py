@@ -13,12 +13,14 @@ class Progress:
         fraction: The share of the whole run that is done, 0 to 1.
         evaluations: How many have been made.
         best_fitness: None until there is one.
+        commits: How many checkpoints the run has made; off-line, one a generation.
     """
 
     run: str
     fraction: float
     evaluations: int
     best_fitness: float | None
+    commits: int
 
 
 Listener = Callable[[Progress], None]

@@ -1,23 +1,23 @@
 """Reading a run, finished or still going."""
 
 import functools
+import operator
 import os
 from pathlib import Path
 from typing import Any
 
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.robot.robot import Robot
-from evobot.runs import offline_history as history
 from evobot.runs.experiment import Experiment
 from evobot.runs.folder import CHAMPION
-from evobot.runs.plans import codec_for
+from evobot.runs.genomes import read_genome
 from evobot.runs.store import Store
 
 _NOT_HISTORY = ("facts", "files", "genomes")
 
 
 class Run:
-    """A run's folder. It holds nothing open, and each question sees the latest commit."""
+    """A run or a study. It holds nothing open, and each question sees the latest commit."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
@@ -33,25 +33,31 @@ class Run:
 
     @property
     def evaluations(self) -> int:
-        return self._standing().evaluations
+        return int(self.summary()["evaluations"])
 
     @property
     def best_fitness(self) -> float | None:
-        """The champion's; None until a generation is finished."""
-        return self._standing().champion_fitness
+        """The champion's; None until something is committed."""
+        fitness: float | None = self.summary()["best_fitness"]
+        return fitness
 
     @property
     def champion(self) -> Robot:
         """The fittest individual so far."""
-        return self.robot(self._champion_id())
+        with Store(self.folder) as store, store.transaction():
+            robot: Robot = read_genome(store, champion_of(store)["id"])
+        return robot
 
     def robot(self, individual: int) -> Robot:
-        """Any individual, by its id in the `individuals` table."""
-        if individual not in range(1, (last := self.evaluations) + 1):
-            problem = f"there is no individual {quoted(individual)}; ids go from 1 to {last}"
-            raise EvobotError(problem, str(self.folder))
+        """Any individual, by its id in the history."""
         with Store(self.folder) as store:
-            robot: Robot = history.genome(store, codec_for(self.experiment), int(individual))
+            number = operator.index(individual)
+            if not 0 < number < 2**63 or not store.rows(
+                "SELECT 1 FROM genomes WHERE id = ?", number
+            ):
+                problem = f"there is no individual {number}; take an id from the run's tables"
+                raise EvobotError(problem, str(self.folder))
+            robot: Robot = read_genome(store, number)
         return robot
 
     def table(self, name: str) -> dict[str, list[Any]]:
@@ -67,28 +73,14 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """What `evobot evolve --json` prints."""
-        now = self._standing()
-        return {
-            "run": str(self.folder),
-            "champion": str(self.folder / CHAMPION),
-            "best_fitness": now.champion_fitness,
-            "evaluations": now.evaluations,
-            "generations": now.generation,
-        }
-
-    def _standing(self) -> history.Standing:
         with Store(self.folder) as store:
-            return history.standing(store)
+            results = store.fact("summary") or {"best_fitness": None, "evaluations": 0}
+        return {"run": str(self.folder), "champion": str(self.folder / CHAMPION), **results}
 
-    def _champion_id(self) -> int:
-        if (champion := self._standing().champion) is None:
-            problem = "the run has no finished generation, and so no champion; let it run longer"
-            raise EvobotError(problem, str(self.folder))
-        return champion
 
-    def _champion_seed(self) -> int:
-        """The seed of the noise under which the champion was scored."""
-        with Store(self.folder) as store:
-            return int(
-                store.value("SELECT seed FROM individuals WHERE id = ?", self._champion_id())
-            )
+def champion_of(store: Store) -> dict[str, Any]:
+    """Its genome's `id`, the `seed` of the noise it was scored under, and in a study its `run`."""
+    if not (champion := store.fact("champion")):
+        problem = "the run has no finished generation, and so no champion; let it run longer"
+        raise EvobotError(problem, str(store.folder))
+    return dict(champion)

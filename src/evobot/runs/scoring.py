@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -70,10 +70,19 @@ def worker_count(wanted: int | None) -> int:
 
 
 @contextmanager
-def threads(scorer: Scorer, workers: int) -> Iterator[Evaluator]:
+def threads(workers: int) -> Iterator[Backend]:
     """The step loop releases the GIL, so threads fill the cores and share one copy of all else."""
     pool = ThreadPoolExecutor(workers, thread_name_prefix="evobot")
+
+    def evaluate(scorer: Scorer, jobs: Sequence[Job]) -> Iterator[Score]:
+        return pool.map(lambda job: scorer(*job), jobs)
+
     try:
-        yield lambda jobs: pool.map(lambda job: scorer(*job), jobs)
+        yield lambda scorer: nullcontext(functools.partial(evaluate, scorer))
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_turn(scorer: Scorer) -> AbstractContextManager[Evaluator]:
+    """The backend that evaluates on the calling thread."""
+    return nullcontext(lambda jobs: (scorer(*job) for job in jobs))

@@ -1,6 +1,7 @@
 """The SQLite file that holds a run. docs/runs.md describes its tables."""
 
 import contextlib
+import functools
 import importlib.metadata
 import json
 import os
@@ -27,6 +28,7 @@ PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE files (name TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE genomes (id INTEGER PRIMARY KEY, genome BLOB NOT NULL);
 """
 
 _ADVICE = {
@@ -169,10 +171,22 @@ class Store:
 
         return Draft(self.folder.resolve().name, data, find_file=find_file)
 
+    def content(self) -> bytes:
+        """The whole file, as of its last commit."""
+        with self._errors():
+            return self._connection.serialize()
+
+    def replace_content(self, content: bytes) -> None:
+        """As one commit."""
+        with self._errors(), contextlib.closing(sqlite3.connect(":memory:")) as source:
+            source.deserialize(content)
+            source.backup(self._connection)
+
     def write_copies(self) -> None:
         write_experiment(self.folder, self.fact("experiment"), self.files())
 
 
+@functools.cache
 def current_versions() -> dict[str, str]:
     versions = {library: importlib.metadata.version(library) for library in _LIBRARIES}
     system = f"{platform.system()} {platform.machine()}"

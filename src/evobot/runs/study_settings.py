@@ -1,0 +1,78 @@
+"""The `[study]` table: replicates of an experiment, over a grid of its settings."""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Self
+
+import pydantic
+from pydantic import PlainSerializer, PlainValidator, model_validator
+
+from evobot.errors import quoted
+from evobot.files import File
+from evobot.settings import Count, SettingError, Settings, file_name, open_file
+
+MAX_RUNS = 100_000
+
+Grid = dict[str, list[Any]]
+
+_FILE_NAME = re.compile(r"(?!python:).*(/.*|\.[A-Za-z]+)")
+
+
+def _grid(table: object, info: pydantic.ValidationInfo) -> Grid:
+    """Values that name files become those files, so that a study carries them as a run does."""
+
+    def opened(key: str, value: Any) -> Any:
+        is_file = isinstance(value, str) and (key.endswith("file") or _FILE_NAME.fullmatch(value))
+        return open_file(value, info) if is_file else value
+
+    if not isinstance(table, dict):
+        raise ValueError(f"{quoted(table)} is not valid; it should be a table of lists")
+    return {key: _mapped(opened, key, values) for key, values in _axes(table, "")}
+
+
+def _axes(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
+    """A dotted key arrives as nested tables, unless it was quoted."""
+    for name, values in table.items():
+        key = prefix + name
+        if isinstance(values, dict):
+            yield from _axes(values, f"{key}.")
+        elif key.partition(".")[0] in ("seed", "study"):
+            raise SettingError(key, "it cannot be on the grid; each replicate has its own seed")
+        elif not isinstance(values, list | tuple) or not values:
+            raise SettingError(key, f"{quoted(values)} is not valid; list the values to try")
+        elif any(value in values[:number] for number, value in enumerate(values)):
+            raise SettingError(key, "a value is listed twice; raise `replicates` instead")
+        else:
+            yield key, list(values)
+
+
+def _mapped(change: Callable[[str, Any], Any], key: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _mapped(change, name, inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_mapped(change, key, inner) for inner in value]
+    return change(key, value)
+
+
+def _named(grid: Grid, info: pydantic.SerializationInfo) -> Any:
+    return _mapped(lambda _, v: file_name(v, info) if isinstance(v, File) else v, "", grid)
+
+
+class StudySettings(Settings):
+    """Each combination of the grid's values is a condition, run once for each replicate."""
+
+    replicates: Count = 1
+    grid: Annotated[Grid, PlainValidator(_grid), PlainSerializer(_named)] = {}  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (runs := self.replicates * math.prod(map(len, self.grid.values()))) > MAX_RUNS:
+            raise SettingError("replicates", f"that makes {runs:,} runs; the limit is {MAX_RUNS:,}")
+        return self
+
+    @property
+    def conditions(self) -> list[dict[str, Any]]:
+        combinations = itertools.product(*self.grid.values())
+        return [dict(zip(self.grid, values, strict=True)) for values in combinations]

@@ -1,0 +1,63 @@
+"""What carrying out an experiment takes: what to do, where to do it, and a loop that does it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from evobot.files import File
+from evobot.runs.experiment import Experiment
+from evobot.runs.progress import Listener
+from evobot.runs.scoring import Backend, Scorer
+from evobot.runs.store import Store
+from evobot.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Work:
+    """An experiment, and what cannot be written in one. It can be sent to another process.
+
+    Attributes:
+        experiment: The settings.
+        read_genome: Reads `robot.file`, whose formats only higher layers know.
+        task_class: The task, if it was given from Python.
+    """
+
+    experiment: Experiment
+    read_genome: Callable[[File, bool | None], Any]
+    task_class: type[Task] | None = None
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer(self.experiment, self.task_class)
+
+    def ancestor(self) -> Any:
+        """The genome that evolution starts from, or None."""
+        robot = self.experiment.robot
+        return self.read_genome(robot.file, robot.planar) if robot.file else None
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where the computing is done. No result depends on it.
+
+    Attributes:
+        backend: Evaluates batches of genomes.
+        lanes: How many of a study's runs to have going at once.
+        run_away: If whole runs can be sent away: does so, and brings the store up to date.
+    """
+
+    backend: Backend
+    lanes: int = 1
+    run_away: Callable[[Work, Store, Listener], None] | None = None
+
+
+class Loop(Protocol):
+    @property
+    def tables(self) -> str:
+        """The SQL that creates the tables it fills."""
+
+    def run(self, store: Store, listener: Listener) -> None:
+        """Go on from the store's last commit, if any, to the end of the budget.
+
+        Each commit sets the `summary` and `spent` facts, and `champion` when there is a new one.
+        """
