@@ -80,6 +80,8 @@ def _offset_of(pointer: str) -> int:
     """Where `mjData` keeps a pointer. That varies by version, so look for it in a small one."""
     braked = '<body><joint frictionloss="1"/><geom size="1"/></body>'
     model = mujoco.MjModel.from_xml_string(f"<mujoco><worldbody>{braked}</worldbody></mujoco>")
+    # With islands, other pointers would lead to the same arrays.
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
     data = mujoco.MjData(model)
     mujoco.mj_step1(model, data)
     wanted, read = getattr(data, pointer).ctypes.data, ctypes.c_size_t.from_address

@@ -89,6 +89,9 @@ def _parts(body: Message, name: str) -> list[Part]:
         if link.destSlot != 0:
             wrong = f"part {quoted(link.dest)} has destSlot {link.destSlot}"
             raise EvobotError(f"{wrong}; a part always attaches by slot 0")
+        if link.srcSlot < types[link.src].first_child_slot:
+            wrong = f"part {quoted(link.dest)} has srcSlot {link.srcSlot}"
+            raise EvobotError(f"{wrong}, which {quoted(link.src)} does not offer; use a higher one")
         attached[link.dest] = link.src, link.srcSlot - types[link.src].first_child_slot
     for part in body.part:
         if part.root and part.id in attached:
