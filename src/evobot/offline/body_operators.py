@@ -33,8 +33,10 @@ def remove_subtree(body: Body, settings: BodyVariation, rng: Generator) -> Edit 
 
 def duplicate_subtree(body: Body, settings: BodyVariation, rng: Generator) -> Edit | None:
     top, host = _pick(body.parts, rng), _pick(body.parts, rng)
-    limb, slots = body.subtree(top), body.free_slots(host)
-    if top is body.root or not slots or len(body.parts) + len(limb) > settings.max_parts:
+    limb = body.subtree(top)
+    if top is body.root or len(body.parts) + len(limb) > settings.max_parts:
+        return None
+    if not (slots := body.free_slots(host)):
         return None
     ids = dict(zip((part.id for part in limb), _new_ids(body), strict=False))
     first = replace(top, id=ids[top.id], parent=host.id, slot=_pick(slots, rng))
@@ -56,9 +58,11 @@ def swap_subtrees(body: Body, settings: BodyVariation, rng: Generator) -> Edit |
 
 def insert_part(body: Body, settings: BodyVariation, rng: Generator) -> Edit | None:
     """On any slot; a part that was there moves to the new one."""
+    if len(body.parts) >= settings.max_parts:
+        return None
     host, kind = _pick(body.parts, rng), part_type(_pick(settings.parts, rng))
     host_slots = range(host.type.child_slots(body.planar))
-    if not host_slots or len(body.parts) >= settings.max_parts:
+    if not host_slots:
         return None
     values = tuple(rng.uniform(low, high) for _, _, low, high in _parameters(kind, body.planar))
     slot, orientation = _pick(host_slots, rng), _pick(range(4), rng)

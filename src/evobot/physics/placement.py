@@ -1,13 +1,14 @@
 """Putting a robot at a start, and settling what becomes of things that are in its way."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from evobot.physics.world import LIGHT_RADIUS, Light, Obstacle, Start, World
-from evobot.robot.assembly import assemble, bounding_box, extents
+from evobot.robot.assembly import solids_of
 from evobot.robot.body import Body
-from evobot.robot.geometry import Array, Frame, Z, rotation
+from evobot.robot.geometry import Array, Frame, Solids, Z, rotation
 
 DROP = 0.002
 """The robot starts this far above the highest ground there could be."""
@@ -25,7 +26,8 @@ class Placement:
 
 def place(body: Body, world: World, start: Start) -> Placement:
     turn = rotation(Z, start.heading)
-    low, high = bounding_box([shape for part in assemble(body) for shape in part.shapes], turn)
+    own_lows, own_highs = solids_of(body)[0].extents(turn)
+    low, high = own_lows.min(axis=0), own_highs.max(axis=0)
     origin = np.array([*start.position, world.terrain.height + DROP - low[2]])
     lows, highs = _scenery_boxes(world)
     in_the_way = np.all((lows <= high + origin) & (low + origin <= highs), axis=1)
@@ -41,8 +43,9 @@ def place(body: Body, world: World, start: Start) -> Placement:
     return Placement(Frame(origin, turn), world.obstacles, world.lights, world.on_overlap == "fail")
 
 
+@functools.lru_cache(maxsize=4)
 def _scenery_boxes(world: World) -> tuple[Array, Array]:
     """The low and high corners of the boxes around all obstacles, then all lights."""
     lights = np.array([light.position for light in world.lights]).reshape(-1, 3)
-    lows, highs = extents([obstacle.shape for obstacle in world.obstacles])
+    lows, highs = Solids.of([obstacle.shape for obstacle in world.obstacles]).extents()
     return np.vstack([lows, lights - LIGHT_RADIUS]), np.vstack([highs, lights + LIGHT_RADIUS])

@@ -4,10 +4,20 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evobot.robot.body import Body, Part
 from evobot.robot.catalogue import MM, PLATE_THICKNESS, TWIST
-from evobot.robot.geometry import UNROTATED, Array, Frame, Joint, Shape, X, rotation
+from evobot.robot.geometry import (
+    UNROTATED,
+    Frame,
+    Geometry,
+    Joint,
+    Shape,
+    Solids,
+    X,
+    rotation,
+)
 
 _QUARTER_TURNS = [rotation(X, -90 * turns) for turns in range(4)]
 _ROLL_OF_CUBE_SLOT = (2, 0, 3, 3)
@@ -82,25 +92,26 @@ def _planar_turns(part: Part, parent: Part, parent_roll: int) -> tuple[int, int]
 
 
 def _mate(parent: PlacedPart, part: Part, turns: int) -> Frame:
-    slots = parent.part.geometry.slots
-    slot = parent.frame.compose(slots[part.slot + parent.part.type.first_child_slot])
+    host = parent.part
+    slot = part.slot + host.type.first_child_slot
     gap = 19 * MM if part.type.is_cube else PLATE_THICKNESS / 2
-    if part.type.is_cube and parent.part.type.is_cube:
+    if part.type.is_cube and host.type.is_cube:
         gap += 2 * PLATE_THICKNESS  # Both slots are sunk by a plate, and no plate is there.
-    return Frame(slot.point(gap * X), slot.axes @ _QUARTER_TURNS[turns])
+    return parent.frame.compose(_on_slot(host.geometry, slot, gap, turns))
 
 
-def extents(shapes: list[Shape], turn: Array = UNROTATED) -> tuple[Array, Array]:
-    """The low and the high corner of the box around each shape, once turned about the origin."""
-    centres = np.array([shape.frame.position for shape in shapes]).reshape(-1, 3) @ turn.T
-    axes = turn @ np.array([shape.frame.axes for shape in shapes]).reshape(-1, 3, 3)
-    reach = np.abs(axes) * np.array([shape.size for shape in shapes]).reshape(-1, 1, 3) / 2
-    of_cylinder = np.hypot(reach[..., 0], reach[..., 1]) + reach[..., 2]
-    is_cylinder = np.array([shape.is_cylinder for shape in shapes]).reshape(-1, 1)
-    extent = np.where(is_cylinder, of_cylinder, reach.sum(axis=2))
-    return centres - extent, centres + extent
+@functools.lru_cache(maxsize=1024)
+def _on_slot(host: Geometry, slot: int, gap: float, turns: int) -> Frame:
+    return host.slots[slot].compose(Frame(gap * X, _QUARTER_TURNS[turns]))
 
 
-def bounding_box(shapes: list[Shape], turn: Array = UNROTATED) -> tuple[Array, Array]:
-    lows, highs = extents(shapes, turn)
-    return lows.min(axis=0), highs.max(axis=0)
+@functools.lru_cache(maxsize=64)
+def solids_of(body: Body) -> tuple[Solids, NDArray[np.intp]]:
+    """All of a body's shapes, part by part, in the root's frame; and each one's part."""
+    own = [part.geometry.solids for part in body.parts]
+    centres, axes, sizes, is_cylinder = map(np.concatenate, zip(*own, strict=True))
+    owners = np.repeat(np.arange(len(own)), [len(solids.sizes) for solids in own])
+    frames = zip(*(placed.frame for placed in assemble(body)), strict=True)
+    origins, turns = (np.array(column)[owners] for column in frames)
+    placed = origins + (turns @ centres[..., None])[..., 0]
+    return Solids(placed, turns @ axes, sizes, is_cylinder), owners

@@ -1,6 +1,8 @@
 """The vocabulary in which parts are described: frames, shapes and joints, in SI units."""
 
+import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -50,6 +52,32 @@ class Shape(NamedTuple):
     is_cylinder: bool = False
 
 
+class Solids(NamedTuple):
+    """Many shapes, a row for each, for work that would be slow one shape at a time."""
+
+    centres: Array
+    axes: Array
+    sizes: Array
+    is_cylinder: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, shapes: Sequence[Shape]) -> "Solids":
+        return cls(
+            np.array([shape.frame.position for shape in shapes]).reshape(-1, 3),
+            np.array([shape.frame.axes for shape in shapes]).reshape(-1, 3, 3),
+            np.array([shape.size for shape in shapes]).reshape(-1, 3),
+            np.array([shape.is_cylinder for shape in shapes], bool),
+        )
+
+    def extents(self, turn: Array = UNROTATED) -> tuple[Array, Array]:
+        """The low and high corners of the box around each, once turned about the origin."""
+        reach = np.abs(turn @ self.axes) * self.sizes[:, None, :] / 2
+        of_cylinder = np.hypot(reach[..., 0], reach[..., 1]) + reach[..., 2]
+        extent = np.where(self.is_cylinder[:, None], of_cylinder, reach.sum(axis=2))
+        centres = self.centres @ turn.T
+        return centres - extent, centres + extent
+
+
 class Joint(NamedTuple):
     """A hinge on which `link` turns, right-handed about `axis`, relative to `parent_link`."""
 
@@ -77,3 +105,7 @@ class Geometry:
     joints: tuple[Joint, ...] = ()
     slots: tuple[Frame, ...] = ()
     slot_link: int = 0
+
+    @functools.cached_property
+    def solids(self) -> Solids:
+        return Solids.of(self.shapes)

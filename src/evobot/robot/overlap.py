@@ -1,26 +1,25 @@
 """Whether an assembled body runs through itself."""
 
-import itertools
 import math
-from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evobot.compiled import compiled
-from evobot.robot.assembly import assemble, bounding_box
+from evobot.robot.assembly import solids_of
 from evobot.robot.body import Body, Part
 from evobot.robot.catalogue import MM
-from evobot.robot.geometry import Array, Frame, Shape, Z, rotation
-from evobot.robot.vectors import Vector, column, cross, dot, minus, vector
+from evobot.robot.geometry import Array, Solids, Z, rotation
+from evobot.robot.vectors import Vector, column, cross, dot, length, minus, vector
 
 TOLERANCE = 0.4 * MM
 """Cubes side by side touch exactly, and RoboGen's rounding lets slightly more than that pass."""
 
 WHEEL_CLEARANCE = 5 * MM
 
+# A box is its own only slab. A cylinder is the slabs that make up the regular prism inside it.
 _SLABS = 12
-_SLAB_TURNS = [rotation(Z, 180 * slab / _SLABS) for slab in range(_SLABS)]
+_SLAB_TURNS = np.array([rotation(Z, 180 * slab / _SLABS) for slab in range(_SLABS)])
 _SLAB_SCALE = np.array([math.cos(math.pi / 2 / _SLABS), math.sin(math.pi / 2 / _SLABS), 1])
 
 
@@ -29,46 +28,31 @@ def overlapping_parts(body: Body) -> tuple[Part, Part] | None:
 
     Wheels that are near each other must also clear everything by `WHEEL_CLEARANCE`.
     """
-    solids = [(owner, s) for owner, placed in enumerate(assemble(body)) for s in placed.shapes]
-    crowding = _crowding(solids)
-    boxes = [
-        (owner, box)
-        for number, (owner, shape) in enumerate(solids)
-        for box in _boxes(shape, crowding[number] * WHEEL_CLEARANCE)
-    ]
+    solids, owners = solids_of(body)
+    sizes = solids.sizes.copy()
+    sizes[:, :2] += 2 * WHEEL_CLEARANCE * _crowding(solids)[:, None]
+    sizes[solids.is_cylinder] *= _SLAB_SCALE
+    shape = np.repeat(np.arange(len(owners)), np.where(solids.is_cylinder, _SLABS, 1))
+    slab = np.arange(len(shape)) - np.searchsorted(shape, shape)
     first, second = _first_overlap(
-        np.array([box.frame.position for _, box in boxes]),
-        np.array([box.frame.axes for _, box in boxes]),
-        (np.array([box.size for _, box in boxes]) - TOLERANCE) / 2,
-        np.array([owner for owner, _ in boxes]),
+        solids.centres[shape],
+        solids.axes[shape] @ _SLAB_TURNS[slab],
+        (sizes[shape] - TOLERANCE) / 2,
+        owners[shape],
         np.array([body.index.get(part.parent or "", -1) for part in body.parts]),
     )
     return None if first < 0 else (body.parts[first], body.parts[second])
 
 
-def _crowding(solids: list[tuple[int, Shape]]) -> Counter[int]:
+def _crowding(solids: Solids) -> Array:
     """For each wheel, the number of other wheels whose bounding boxes meet its own."""
-    wheels = {
-        number: bounding_box([shape])
-        for number, (_, shape) in enumerate(solids)
-        if shape.is_cylinder and shape.size[0] > 3 * shape.size[2]
-    }
-    crowding: Counter[int] = Counter()
-    for one, other in itertools.combinations(wheels, 2):
-        if np.all(wheels[one][0] <= wheels[other][1]) and np.all(
-            wheels[other][0] <= wheels[one][1]
-        ):
-            crowding.update((one, other))
-    return crowding
-
-
-def _boxes(shape: Shape, clearance: float) -> list[Shape]:
-    """A box itself; for a cylinder, the slabs that make up the regular prism inside it."""
-    if not shape.is_cylinder:
-        return [shape]
-    size = (shape.size + np.array([2 * clearance, 2 * clearance, 0])) * _SLAB_SCALE
-    position, axes = shape.frame
-    return [Shape(Frame(position, axes @ turn), size, 0, shape.link) for turn in _SLAB_TURNS]
+    counts = np.zeros(len(solids.sizes))
+    wheels = np.flatnonzero(solids.is_cylinder & (solids.sizes[:, 0] > 3 * solids.sizes[:, 2]))
+    if len(wheels) > 1:
+        lows, highs = (corners[wheels] for corners in solids.extents())
+        reaches = np.all(lows[:, None] <= highs, axis=2)
+        counts[wheels] = (reaches & reaches.T).sum(axis=1) - 1
+    return counts
 
 
 @compiled
@@ -79,10 +63,13 @@ def _first_overlap(
     owners: NDArray[np.int64],
     parents: NDArray[np.int64],
 ) -> tuple[int, int]:
+    radii = np.sqrt((halves**2).sum(axis=1))
     for i in range(len(owners)):
         for j in range(i):
             one, other = owners[j], owners[i]  # In this order, only `one` can be the parent.
             if one == other or parents[other] == one:
+                continue
+            if length(minus(vector(centres[i]), vector(centres[j]))) > radii[i] + radii[j]:
                 continue
             if _boxes_overlap(centres[i], axes[i], halves[i], centres[j], axes[j], halves[j]):
                 return one, other

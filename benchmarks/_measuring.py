@@ -1,0 +1,18 @@
+"""What the benchmarks share."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
+    work()
+    return clock() - start
+
+
+def spread(values: Iterable[float], digits: int = 2) -> str:
+    """The median, and the range."""
+    ordered = sorted(values)
+    middle, low, high = statistics.median(ordered), ordered[0], ordered[-1]
+    return f"{middle:.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"

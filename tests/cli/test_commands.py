@@ -1,0 +1,130 @@
+import subprocess
+import sys
+
+import pytest
+
+import evobot as package
+from evobot.examples import examples
+from tests.commands import BRIEF, as_options, evobot
+from tests.robots import CAR, WORM
+
+SHORT = as_options(BRIEF | {"evolution.generations": 2})
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "car.txt").write_text(CAR)
+    return tmp_path
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, evobot.cli.main; print({'numpy', 'mujoco', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert "simulate" in evobot("--help").out
+
+
+def test_every_public_name_exists():
+    assert all(getattr(package, name).__name__ == name for name in package.__all__)
+
+
+def test_new_then_evolve_then_simulate(folder):
+    assert "evobot evolve mine/experiment.toml" in evobot("new", "gait", "mine").out
+    outcome = evobot("evolve", "mine/experiment.toml", *SHORT, "--seed", 4, "--json")
+    assert outcome.json["run"] == "runs/mine-seed4"
+    assert outcome.json["evaluations"] == 10
+    assert "100% best" in outcome.err
+    again = evobot("simulate", outcome.json["champion"], "--set", "world.duration=0.4", "--json")
+    assert again.json["fitness"] == outcome.json["best_fitness"]
+    assert again.json["trials"][0]["ended"] == "completed"
+
+
+def test_evolve_says_where_the_champion_is():
+    assert "Champion: here/champion.json" in evobot("evolve", "walker", *SHORT, "--out", "here").out
+
+
+@pytest.mark.parametrize("name", examples())
+def test_every_example_is_listed_and_valid_once_written_out(name):
+    assert name in evobot("new").out
+    assert evobot("new", name).status == 0
+    written, built_in = package.load_experiment(name), package.load_experiment(examples()[name])
+    assert written.evolution == built_in.evolution
+
+
+def test_new_replaces_nothing(folder):
+    evobot("new", "gait")
+    (folder / "gait" / "experiment.toml").write_text("# edited")
+    assert evobot("new", "gait").status == 2
+    assert (folder / "gait" / "experiment.toml").read_text() == "# edited"
+
+
+def test_inspect_describes_a_robot():
+    described = evobot("inspect", "car.txt", "--json").json
+    assert described["total_mass"] == pytest.approx((44.5 + 2 * 18 + 2 * 10.2 + 2 * 8 + 3) / 1000)
+    assert described["parts"][0]["position"] == pytest.approx([0, 0, 0.042])
+    assert described["sensors"][:3] == ["Bumper-left", "Bumper-right", "Core-IMU-x-acceleration"]
+    assert "Left-0   output  sigmoid  bias 100" in evobot("inspect", "car.txt").out
+
+
+@pytest.mark.parametrize(
+    ("format", "name"),
+    [("robogen-json", "car.json"), ("robogen-dat", "car.dat"), ("robogen-txt", "car.txt")],
+)
+def test_export_writes_a_file_once(format, name):
+    command = "export", "car.txt", "--format", format, "--out", "out"
+    assert [
+        evobot(*command).status,
+        evobot(*command).status,
+        evobot(*command, "--overwrite").status,
+    ] == [0, 2, 0]
+    assert package.load_robot(f"out/{name}") == package.load_robot("car.txt")
+
+
+def test_a_warning_is_one_plain_line(folder):
+    (folder / "still.txt").write_text(WORM.replace("0.8", "0"))
+    outcome = evobot("simulate", "still.txt", "--json")
+    assert outcome.json["fitness"] < 0.001
+    assert outcome.err.startswith("warning: still.txt: an oscillator has period 0")
+    assert outcome.err.count("\n") == 1
+
+
+def test_what_a_task_prints_stays_out_of_the_json(folder):
+    source = "import evobot\nclass T(evobot.Task):\n def score(self, t): return print('hi') or 1\n"
+    (folder / "chatty.py").write_text(source)
+    assert evobot("simulate", "car.txt", "--set", "task=chatty.py", "--json").json["fitness"] == 1
+    assert (
+        evobot("evolve", "gait", *SHORT, "--set", "task=chatty.py", "--json").json["best_fitness"]
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evolve walkr", "did you mean 'walker'"),
+        ("evolve none.toml", "cannot read none.toml"),
+        ("evolve car.txt", "car.txt, line 1"),
+        ("evolve world.toml", "no evolution"),
+        ("evolve gait --workers 0", "--workers"),
+        ("evolve gait --seed -1", "seed"),
+        ("evolve gait --set mu", "section.key=value"),
+        ("evolve gait --set robot.file=world.toml", "world.toml, line 1"),
+        ("evolve gait --set task=none.py", "cannot read none.py"),
+        ("evolve gait --out car.txt", "this is a file"),
+        ("evolve gait --out car.txt/run", "cannot write"),
+        ("simulate none.json", "cannot read none.json"),
+        ("simulate car.txt --set world.time_step=0", "world.time_step"),
+        ("inspect .", "not a run's folder"),
+        ("inspect " + "x" * 300, "too long"),
+        ("resume nowhere", "not a run's folder"),
+        ("new walk", "did you mean 'walker'"),
+        ("export car.txt --format stl", "use one of"),
+    ],
+)
+def test_bad_input_is_one_message_and_status_2_before_any_work(folder, command, message):
+    (folder / "world.toml").write_text("[world]\nfriction = 0.5\n")
+    outcome = evobot(*command.split())
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert outcome.err.startswith("error: ")
+    assert message in outcome.err
+    assert {path.name for path in folder.iterdir()} == {"car.txt", "world.toml"}

@@ -1,0 +1,102 @@
+"""The contract of every off-line algorithm, on a problem whose answer is known."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from evobot.offline.algorithm import Candidate, Individual
+from evobot.offline.cma_es import CmaEs
+from evobot.offline.evolution_strategy import EvolutionStrategy
+from evobot.offline.settings import OfflineEvolution
+from evobot.randomness import stream
+
+PEAK = np.array([0.2, 0.9, 1.0, 0.5])
+
+
+class Points:
+    """Breeds and encodes points of the unit cube."""
+
+    def founders(self, count, rng):
+        return [Candidate(rng.random(4)) for _ in range(count)]
+
+    def offspring(self, select, rng):
+        parent = select()
+        return [Candidate((parent.genome + rng.normal(0, 0.03, 4)).clip(0, 1), (parent.id,))]
+
+    def point(self, genome):
+        return genome
+
+    def genome(self, point):
+        return point
+
+
+def build(**settings):
+    evolution = OfflineEvolution.checked({"generations": 1, "mu": 5, "lambda": 12} | settings)
+    if evolution.algorithm == "cma-es":
+        return CmaEs(evolution, Points(), Points())
+    return EvolutionStrategy(evolution, Points())
+
+
+def generation(algorithm, number):
+    candidates = algorithm.ask(stream(0, number))
+    told = [
+        Individual(100 * number + n, child.genome, -float(np.linalg.norm(child.genome - PEAK)))
+        for n, child in enumerate(candidates)
+    ]
+    algorithm.tell(told)
+    return told
+
+
+ALGORITHMS = [
+    {},
+    {"replacement": "comma"},
+    {"mu": 1},
+    {"mu": 1, "lambda": 1},
+    {"tournament": 5},
+    {"algorithm": "cma-es"},
+]
+
+
+@pytest.mark.parametrize("settings", ALGORITHMS, ids=str)
+def test_it_climbs_to_the_peak_within_the_bounds(settings):
+    algorithm = build(**settings)
+    history = [generation(algorithm, number) for number in range(250)]
+    assert [len(told) for told in history[:2]] == [
+        settings.get("mu", 5),
+        settings.get("lambda", 12),
+    ]
+    assert max(one.fitness for told in history for one in told) > -0.03
+    assert all(0 <= gene <= 1 for told in history for one in told for gene in one.genome)
+    fitnesses = [one.fitness for one in algorithm.population]
+    assert fitnesses == sorted(fitnesses, reverse=True)
+
+
+@pytest.mark.parametrize("settings", ALGORITHMS, ids=str)
+def test_it_goes_on_exactly_from_its_state_as_json(settings):
+    unbroken, broken = build(**settings), build(**settings)
+    for number in range(120):
+        expected, got = generation(unbroken, number), generation(broken, number)
+        assert [one.genome.tobytes() for one in got] == [one.genome.tobytes() for one in expected]
+        population, state = broken.population, json.loads(json.dumps(broken.state()))
+        broken = build(**settings)
+        broken.restore(population, state)
+
+
+@pytest.mark.parametrize(("replacement", "kept"), [("plus", [9, 5]), ("comma", [5, 1])])
+def test_plus_keeps_parents_and_comma_does_not(replacement, kept):
+    algorithm = build(mu=2, replacement=replacement)
+    algorithm.tell([Individual(1, None, 9), Individual(2, None, 2)])
+    algorithm.tell([Individual(3, None, 1), Individual(4, None, 5), Individual(5, None, 0)])
+    assert [one.fitness for one in algorithm.population] == kept
+
+
+def test_a_tournament_of_two_favours_ranks_linearly():
+    algorithm = build(mu=4, **{"lambda": 6000})
+    algorithm.tell([Individual(rank, PEAK, -rank) for rank in range(4)])
+    chosen = Counter(child.parents[0] for child in algorithm.ask(stream(1)))
+    # Of the six pairs, the best is in three, the next wins two, and the worst wins none.
+    assert [chosen[rank] / 6000 for rank in range(4)] == pytest.approx(
+        [3 / 6, 2 / 6, 1 / 6, 0], abs=0.02
+    )

@@ -1,0 +1,59 @@
+"""Small robots and worlds that many tests share."""
+
+import json
+
+from hypothesis import strategies as st
+
+from evobot.files import File
+from evobot.offline.robots import RobotBreeder
+from evobot.offline.settings import OfflineEvolution
+from evobot.physics.simulation import Simulation
+from evobot.physics.world import World
+from evobot.randomness import stream
+from evobot.robogen.robot_text import robot_from_text
+from evobot.robot.catalogue import PART_TYPES
+from evobot.robot.hardware import BOARDS
+
+CORE = "0 CoreComponent Core 0\n"
+WORM = (
+    CORE
+    + "\t1 ActiveHinge Neck 0\n\t\t0 FixedBrick Head 0\n"
+    + "\t0 ActiveHinge Waist 0\n\t\t0 ParametricJoint Tail 0 0.04 20 0\n"
+    + "\n\n\nNeck 0 oscillator 0.8 0 1\nWaist 0 oscillator 0.8 0.25 1\n"
+)
+CAR = (
+    CORE
+    + "\t2 ActiveWheel Right 0 0.04\n\t3 ActiveWheel Left 0 0.04\n"
+    + "\t0 FixedBrick Back 0\n\t\t0 FixedBrick Boot 0\n"
+    + "\t\t\t1 PassiveWheel BackLeft 0 0.04\n\t\t\t2 PassiveWheel BackRight 0 0.04\n"
+    + "\t1 TouchSensor Bumper 0\n"
+    + "\n\n\nLeft 0 100\nRight 0 -100\n"
+)
+"""Drives straight along X at full speed: 2π rad/s on wheels of 4 cm."""
+
+ADDABLE = [kind.name for kind in PART_TYPES if not kind.is_core]
+
+
+def robot(text, planar=None):
+    return robot_from_text(File("robot.txt", text.encode()), planar)
+
+
+def simulation(text, **world):
+    return Simulation(robot(text), World.checked(world))
+
+
+def breeder(planar=True, hardware="any", brain=None, **body):
+    settings = {"mode": "full", "generations": 1, "body": {"parts": ADDABLE, **body}}
+    evolution = OfflineEvolution.checked(settings | {"brain": brain or {"oscillator_share": 0.5}})
+    return RobotBreeder(evolution, BOARDS[hardware], planar=planar)
+
+
+def random_robot(seed, planar=True):
+    return breeder(planar).founders(1, stream(seed))[0].genome
+
+
+random_robots = st.builds(random_robot, st.integers(0, 10**6))
+
+
+def reference(robogen_data, name):
+    return json.loads((robogen_data / "reference" / name).read_text())
