@@ -14,6 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(r"^from evobot\.([\w.]+) import", re.MULTILINE)
+# Inlined, a small function costs nothing; called, it would count references to all its arrays.
+_compile = numba.njit(cache=True, nogil=True, forceinline=True, error_model="numpy")
 
 
 def compiled(function: Function) -> Function:
@@ -26,7 +28,7 @@ def compiled(function: Function) -> Function:
     root = Path(chosen) if chosen else user_cache_path("evobot")
     numba.config.CACHE_DIR = str(root / _fingerprint(Path(function.__code__.co_filename)))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(Function, _compile(function))
     finally:
         numba.config.CACHE_DIR = chosen
 

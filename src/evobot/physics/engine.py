@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import llvmlite.binding
 import mujoco
 import numpy as np
-from numba import carray, types
+from numba import carray, cfunc, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -18,6 +18,8 @@ from evobot.robot.geometry import Array
 from evobot.robot.vectors import Vector, put
 
 Indices = NDArray[np.int64]
+
+_KEPT_ALIVE: list[object] = []
 
 
 def _library() -> Path:
@@ -36,10 +38,17 @@ _mj_ray = types.ExternalFunction(
 )
 
 
-def quieten() -> None:
-    """Stop MuJoCo from printing, and leaving a log file, whenever a trial goes unstable."""
+@functools.cache
+def configure() -> None:
+    """Change two things for the whole process, before the first model is built.
+
+    MuJoCo would print, and leave a log file, whenever a trial went unstable. And it would spend a
+    tenth of each step reading the clock for its profiler, so it gets a clock that stands still.
+    """
     if mujoco.get_mju_user_warning() is None:
         mujoco.set_mju_user_warning(logging.getLogger("evobot.mujoco").debug)
+    _KEPT_ALIVE.append(still := cfunc(types.float64())(lambda: 0.0))
+    ctypes.c_void_p.in_dll(ctypes.CDLL(str(_library())), "mjcb_time").value = still.address
 
 
 class Engine(NamedTuple):

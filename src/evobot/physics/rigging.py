@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from evobot.errors import EvobotError
-from evobot.physics.engine import Engine, Indices, quieten
+from evobot.physics.engine import Engine, Indices, configure
 from evobot.physics.guards import Guards
 from evobot.physics.loop import Rig
 from evobot.physics.mjcf import mjcf
@@ -119,7 +119,7 @@ class Scene:
 def _compile(
     body: Body, world: World, obstacles: tuple[Obstacle, ...], lights: tuple[Light, ...]
 ) -> tuple[mujoco.MjModel, Parts]:
-    quieten()
+    configure()
     try:
         model = mujoco.MjModel.from_xml_string(mjcf(body, world, obstacles, lights))
     except ValueError as error:
