@@ -1,0 +1,1 @@
+"""Models of the real parts, in millimetres. Only `meshes` gives metres."""
