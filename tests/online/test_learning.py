@@ -47,12 +47,12 @@ def test_a_group_ends_at_least_twice_as_good_as_it_began():
         (MasterSettings(**GROUP, **SHORT), 5),
         (DistributedSettings(**SHORT), 5),
         # Its whole population is one genome a robot, and five are too few.
-        (DistributedSettings(algorithm="gene_transfer", **SHORT), 20),
+        (DistributedSettings(algorithm="gene-transfer", **SHORT), 20),
     ],
     ids=["encapsulated", "island", "master", "mating", "gene transfer"],
 )
 def test_it_beats_random_search_in_the_same_time(settings, robots):
-    baseline = performances(EncapsulatedSettings(algorithm="random_search", **SHORT), robots).final
+    baseline = performances(EncapsulatedSettings(algorithm="random-search", **SHORT), robots).final
     final = performances(settings, robots).final
     assert stats.mannwhitneyu(final, baseline, alternative="greater").pvalue < 0.05
     assert np.median(final) > baseline.max()

@@ -60,7 +60,7 @@ def test_the_master_keeps_the_best_that_any_robot_found():
 
 
 def test_random_search_draws_uniformly_within_the_bounds():
-    settings = EncapsulatedSettings(algorithm="random_search", reevaluation_rate=0)
+    settings = EncapsulatedSettings(algorithm="random-search", reevaluation_rate=0)
     scheme = make_scheme(settings, Hill(heard=[-1] * 2000), 1, start=Hill.summit)
     live(scheme, [0] * 2000, [-1] * 2000, 60)
     quantiles = np.quantile(scheme.ask(), [0, 0.25, 0.5, 0.75, 1], axis=0)
@@ -82,7 +82,7 @@ def test_a_fitter_partner_is_likelier_to_be_accepted():
 
 
 def test_genes_pass_from_the_fit_to_the_unfit():
-    settings = DistributedSettings(algorithm="gene_transfer", sigma=1e-9, transfer_share=1)
+    settings = DistributedSettings(algorithm="gene-transfer", sigma=1e-9, transfer_share=1)
     scheme = make_scheme(settings, Hill(heard=[1, 0]), 1)
     fit, unfit = scheme.ask().copy()
     for scores in ([0, 1], [1, 0]):  # each learns the range of scores

@@ -26,11 +26,11 @@ IGNORED = "it would have no effect"
         (Island, {"moving_average_weight": 0.1}, IGNORED),
         (Encapsulated, {"combine": "average", "reevaluation_rate": 0}, IGNORED),
         (Encapsulated, {"reevaluate": "champion", "mu": 2, "reevaluation_rate": 0}, IGNORED),
-        (Encapsulated, {"sigma_min": 0.1, "algorithm": "random_search"}, IGNORED),
+        (Encapsulated, {"sigma_min": 0.1, "algorithm": "random-search"}, IGNORED),
         (Distributed, {"sigma": 0.1}, IGNORED),
         (Distributed, {"sigma_min": 0.1, "algorithm": "medea"}, IGNORED),
         (Distributed, {"transfer_share": 0.5, "algorithm": "medea"}, IGNORED),
-        (Distributed, {"lifetime_evaluations": 2, "algorithm": "gene_transfer"}, IGNORED),
+        (Distributed, {"lifetime_evaluations": 2, "algorithm": "gene-transfer"}, IGNORED),
     ],
 )
 def test_the_first_of_these_settings_is_refused(scheme, settings, message):

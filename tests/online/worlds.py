@@ -16,11 +16,11 @@ from evobot.tasks.rewards import fast_forward
 SCHEMES = {
     "encapsulated": EncapsulatedSettings(mu=3, tournament=2, crossover_rate=0.5, combine="average"),
     "early stop": EncapsulatedSettings(mu=3, early_stop_steps=10),
-    "random search": EncapsulatedSettings(algorithm="random_search"),
+    "random search": EncapsulatedSettings(algorithm="random-search"),
     "island": IslandSettings(mu=3, early_stop_steps=5, broadcast_steps=20),
     "master": MasterSettings(mu=4, early_stop_steps=10),
     "mating": DistributedSettings(early_stop_steps=10),
-    "gene transfer": DistributedSettings(algorithm="gene_transfer"),
+    "gene transfer": DistributedSettings(algorithm="gene-transfer"),
     "medea": DistributedSettings(algorithm="medea", lifetime_evaluations=2),
 }
 

@@ -11,7 +11,7 @@ from evobot.arena.grid import empty_grid
 from evobot.arena.noise import robot_seeds
 from evobot.arena.perceptron import GENE_LIMIT, PerceptronSettings
 from evobot.arena.radio import listen
-from evobot.arena.readings import Reward, checked_rewards
+from evobot.arena.readings import RewardFunction, checked_rewards
 from evobot.arena.settings import ArenaSettings
 from evobot.arena.simulation import Simulation
 from evobot.randomness import stream
@@ -19,7 +19,7 @@ from evobot.randomness import stream
 
 class LivingArena:
     def __init__(
-        self, arena: ArenaSettings, controller: PerceptronSettings, reward: Reward, seed: int
+        self, arena: ArenaSettings, controller: PerceptronSettings, reward: RewardFunction, seed: int
     ) -> None:
         floor = arena.floor
         if arena.starts:

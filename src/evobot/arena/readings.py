@@ -28,11 +28,11 @@ class Readings(NamedTuple):
     rotation: Floats
 
 
-Reward: TypeAlias = Callable[[Readings], ArrayLike]
+RewardFunction: TypeAlias = Callable[[Readings], ArrayLike]
 """Gives steps × robots rewards, each from that robot's readings in that step alone."""
 
 
-def checked_rewards(reward: Reward, readings: Readings) -> Floats:
+def checked_rewards(reward: RewardFunction, readings: Readings) -> Floats:
     given, shape = reward(readings), readings.translation.shape
     try:
         rewards = np.asarray(given, np.float32)

@@ -9,7 +9,7 @@ from evobot.arena.arrays import Floats, to_places
 from evobot.arena.floor import Places
 from evobot.arena.noise import robot_seeds
 from evobot.arena.perceptron import PerceptronSettings
-from evobot.arena.readings import Reward, checked_rewards
+from evobot.arena.readings import RewardFunction, checked_rewards
 from evobot.arena.settings import ArenaSettings
 from evobot.arena.simulation import Simulation
 from evobot.randomness import stream
@@ -41,7 +41,7 @@ def validation_starts(arena: ArenaSettings, seed: int) -> Places:
 def run_trials(
     arena: ArenaSettings,
     controller: PerceptronSettings,
-    reward: Reward,
+    reward: RewardFunction,
     genomes: ArrayLike,
     *,
     steps: int,

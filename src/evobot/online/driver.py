@@ -15,12 +15,12 @@ from evobot.online.settings import OnlineSettings
 from evobot.online.world import Floats, LivingWorld, State
 
 _SCHEMES: dict[str, type[Scheme[Any]]] = {
-    "mu_plus_one": Encapsulated,
-    "random_search": RandomSearch,
+    "mu-plus-one": Encapsulated,
+    "random-search": RandomSearch,
     "island": Island,
     "master": Master,
     "mating": Mating,
-    "gene_transfer": GeneTransfer,
+    "gene-transfer": GeneTransfer,
     "medea": Medea,
 }
 # A gigabyte of float32.

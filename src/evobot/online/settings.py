@@ -26,7 +26,7 @@ class SchemeSettings(Settings):
     sigma_max: Positive = 4.0
 
     reevaluation_rate: Probability = 0.2
-    combine: Literal["overwrite", "average", "moving_average"] = "overwrite"
+    combine: Literal["overwrite", "average", "moving-average"] = "overwrite"
     moving_average_weight: Share = 0.5
 
     early_stop_steps: Steps | None = None
@@ -64,7 +64,7 @@ class SchemeSettings(Settings):
             )
         if self.reevaluation_rate == 0:
             self.refuse_unused("combine", because="reevaluation_rate is 0")
-        if self.combine != "moving_average":
+        if self.combine != "moving-average":
             self.refuse_unused("moving_average_weight", because=f"combine is {self.combine!r}")
         if self.early_stop_steps is None:
             self.refuse_unused("early_stop_margin", because="early_stop_steps is not set")
@@ -96,11 +96,11 @@ class PopulationSettings(SchemeSettings):
 
 class EncapsulatedSettings(PopulationSettings):
     scheme: Literal["encapsulated"] = "encapsulated"
-    algorithm: Literal["mu_plus_one", "random_search"] = "mu_plus_one"
+    algorithm: Literal["mu-plus-one", "random-search"] = "mu-plus-one"
 
     @model_validator(mode="after")
     def _check_algorithm(self) -> Self:
-        if self.algorithm == "random_search":
+        if self.algorithm == "random-search":
             self.refuse_unused(*_SIGMAS, "crossover_rate", because="random search does not breed")
         return self
 
@@ -121,7 +121,7 @@ class MasterSettings(PopulationSettings):
 
 class DistributedSettings(SchemeSettings):
     scheme: Literal["distributed"] = "distributed"
-    algorithm: Literal["mating", "gene_transfer", "medea"] = "mating"
+    algorithm: Literal["mating", "gene-transfer", "medea"] = "mating"
     broadcast_steps: Steps = 10
     sigma: Positive = 0.3
     transfer_share: Share = 0.2
@@ -135,7 +135,7 @@ class DistributedSettings(SchemeSettings):
     def _check_algorithm(self) -> Self:
         own_settings = {
             "mating": {*_SIGMAS, "reevaluation_rate", "combine", "early_stop_steps"},
-            "gene_transfer": {"sigma", "transfer_share"},
+            "gene-transfer": {"sigma", "transfer_share"},
             "medea": {"sigma", "lifetime_evaluations"},
         }
         unused = set().union(*own_settings.values()) - own_settings[self.algorithm]

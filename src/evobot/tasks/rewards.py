@@ -3,7 +3,7 @@
 import numpy as np
 
 from evobot.arena.arrays import ONE, Floats
-from evobot.arena.readings import Readings, Reward
+from evobot.arena.readings import Readings, RewardFunction
 from evobot.compiled import compiled
 
 
@@ -18,7 +18,7 @@ def phototaxis(readings: Readings) -> Floats:
     return _strongest(readings.light.swapaxes(1, 2))
 
 
-REWARDS: dict[str, Reward] = {"fast_forward": fast_forward, "phototaxis": phototaxis}
+REWARDS: dict[str, RewardFunction] = {"fast-forward": fast_forward, "phototaxis": phototaxis}
 
 
 @compiled
