@@ -14,19 +14,25 @@ if TYPE_CHECKING:
     from evobot.api.robots import load_robot as load_robot
     from evobot.api.robots import save_robot as save_robot
     from evobot.api.simulating import simulate as simulate
+    from evobot.arena.controller import Controller as Controller
+    from evobot.arena.readings import Readings as Readings
     from evobot.errors import EvobotError as EvobotError
     from evobot.errors import EvobotWarning as EvobotWarning
     from evobot.robot.robot import Robot as Robot
     from evobot.runs.experiment import Experiment as Experiment
     from evobot.runs.run import Run as Run
+    from evobot.tasks.rewards import Reward as Reward
     from evobot.tasks.task import Task as Task
     from evobot.tasks.task import Trial as Trial
 
 # Imported on first use, so that `evobot --help` does not wait for MuJoCo and Numba.
 _HOMES = {
+    "Controller": "arena.controller",
     "EvobotError": "errors",
     "EvobotWarning": "errors",
     "Experiment": "runs.experiment",
+    "Readings": "arena.readings",
+    "Reward": "tasks.rewards",
     "Robot": "robot.robot",
     "Run": "runs.run",
     "Task": "tasks.task",

@@ -35,11 +35,6 @@ def test_commands_match_a_network_of_matrices(sensors, hidden, recurrent):
             assert spy["commands"][step, robot] == pytest.approx(expected, abs=1e-5)
 
 
-def test_light_sensors_need_a_light():
-    with pytest.raises(EvobotError, match=r"world\.lights: .* the arena is dark"):
-        spied(PerceptronSettings(sensors=("light",)))
-
-
 @pytest.mark.parametrize("sensors", [[], ["light", "light"], ["sonar"]])
 def test_bad_sensors_are_refused(sensors):
     with pytest.raises(EvobotError, match=r"^sensors"):

@@ -4,7 +4,7 @@ import pytest
 from evobot.errors import EvobotError
 from evobot.online.driver import Driver
 from evobot.online.records import History, Kind, Performance
-from evobot.online.settings import EncapsulatedSettings, IslandSettings
+from evobot.online.settings import EncapsulatedSettings
 from tests.online.worlds import SCHEMES, WORLDS, Hill, arena, changed
 
 
@@ -109,11 +109,6 @@ def test_a_state_from_other_settings_is_refused():
     state = Driver(EncapsulatedSettings(mu=1), Hill(), 1).state()
     with pytest.raises(EvobotError, match="does not fit these settings"):
         Driver(EncapsulatedSettings(mu=3), Hill(), 1).restore(state)
-
-
-def test_a_lone_robot_is_no_archipelago():
-    with pytest.raises(EvobotError, match=r"world\.robots: .* only one"):
-        Driver(IslandSettings(), Hill(heard=[-1]), 1)
 
 
 def test_populations_that_would_fill_the_memory_are_refused():

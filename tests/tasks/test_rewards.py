@@ -5,7 +5,8 @@ from evobot.arena.living import LivingArena
 from evobot.arena.perceptron import PerceptronSettings
 from evobot.arena.settings import ArenaSettings
 from evobot.errors import EvobotError
-from evobot.tasks.rewards import fast_forward, phototaxis
+from evobot.tasks.driving import reward_function
+from evobot.tasks.rewards import Reward, fast_forward, phototaxis
 from tests.arena.scenes import NO_NOISE, RADIUS, RANGE, driving
 
 
@@ -35,9 +36,17 @@ def test_phototaxis_is_a_half_at_the_lights_reach():
     assert first_reward(phototaxis, lights=[(0.5, 0.8)]) == pytest.approx(0.5, abs=1e-5)
 
 
+def users(function):
+    class Wander(Reward):
+        def per_step(self, readings):
+            return function(readings)
+
+    return reward_function(Wander)
+
+
 def test_a_users_reward_sees_the_readings_by_name():
-    assert first_reward(lambda readings: readings.rotation > 0, (0, 1)) == 1
-    assert first_reward(lambda readings: readings.commands[..., 1], (0, 0.5)) == pytest.approx(0.5)
+    assert first_reward(users(lambda readings: readings.rotation > 0), (0, 1)) == 1
+    assert first_reward(users(lambda r: r.commands[..., 1]), (0, 0.5)) == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(
@@ -45,8 +54,5 @@ def test_a_users_reward_sees_the_readings_by_name():
     [(None, "nothing"), (1.0, r"shape \(\)"), ([[np.nan]], "NaN"), ("far", "a str that")],
 )
 def test_a_users_bad_reward_is_named(result, message):
-    def wander(readings):
-        return result
-
-    with pytest.raises(EvobotError, match=f"the reward wander returned .*{message}"):
-        first_reward(wander)
+    with pytest.raises(EvobotError, match=rf"test_rewards.py, line \d+: .* returned .*{message}"):
+        first_reward(users(lambda readings: result))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evobot.arena.controller import Controller
 from evobot.physics.parts import quaternion_of
 from evobot.physics.placement import place
 from evobot.physics.world import Start, World
@@ -33,6 +34,24 @@ def describe_robot(robot: Robot) -> dict[str, Any]:
         ],
         "robogen_hardware_excess": BOARDS["robogen"].excess(robot.body, len(layout.hidden)),
     }
+
+
+def describe_controller(controller: Controller) -> dict[str, Any]:
+    """Its sensors in input order, and each neuron with a weight for each of its sources."""
+    kinds = [kind for kind in ("proximity", "light") if kind in controller.sensors]
+    sensors = [f"{kind} {angle:g}°" for kind in kinds for angle in controller.sensor_angles]
+    hidden = [f"hidden {number}" for number in range(1, controller.hidden + 1)]
+    wheels = ["left wheel", "right wheel"]
+    first_layer = hidden or wheels
+    sources = dict.fromkeys(wheels, hidden)
+    sources |= dict.fromkeys(first_layer, sensors + first_layer * controller.recurrent)
+    genes = iter(controller.weights)
+    neurons = [
+        {"id": name, "weights": [next(genes) for _ in sources[name]], "bias": next(genes)}
+        | {"sources": sources[name]}
+        for name in hidden + wheels
+    ]
+    return {"sensors": sensors, "neurons": neurons}
 
 
 def _part(placed: PlacedPart, start: Frame) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
+from evobot.arena.controller import FORMAT as CONTROLLER_FORMAT
+from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, located, quoted, suggestion, warn
 from evobot.files import File, write_whole
 from evobot.robogen.robot_message import (
@@ -19,15 +21,15 @@ from evobot.robogen.robot_text import robot_from_text
 from evobot.robogen.robot_text_writer import robot_to_text
 from evobot.robot.body import Body
 from evobot.robot.brain import Kind
-from evobot.robot.document import robot_from_document, robot_to_json
 from evobot.robot.overlap import overlapping_parts
 from evobot.robot.robot import Robot
+from evobot.runs.genomes import from_document, to_json
 from evobot.runs.run import Run
 
 Format = Literal["evobot", "robogen-json", "robogen-txt", "robogen-dat"]
 
-WRITERS: dict[str, tuple[str, Callable[[Robot], bytes]]] = {
-    "evobot": (".json", lambda robot: robot_to_json(robot, 1) + b"\n"),
+WRITERS: dict[str, tuple[str, Callable[[Any], bytes]]] = {
+    "evobot": (".json", lambda robot: to_json(robot, 1) + b"\n"),
     "robogen-json": (".json", robot_to_robogen_json),
     "robogen-txt": (".txt", robot_to_text),
     "robogen-dat": (".dat", robot_to_dat),
@@ -35,8 +37,10 @@ WRITERS: dict[str, tuple[str, Callable[[Robot], bytes]]] = {
 """Each format's suffix and writer."""
 
 
-def load_robot(path: str | os.PathLike[str], *, planar: bool | None = None) -> Robot:
+def load_robot(path: str | os.PathLike[str], *, planar: bool | None = None) -> Robot | Controller:
     """Read a RoboGen `.txt`, `.json` or `.dat` file, a file of ours, or a run's champion.
+
+    What evolved in the arena is a `Controller`; all else is a modular `Robot`.
 
     Args:
         path: The file, or the run's folder.
@@ -48,29 +52,37 @@ def load_robot(path: str | os.PathLike[str], *, planar: bool | None = None) -> R
             in a text file, and only a warning in the formats that programs write.
     """
     if os.path.isdir(path):
-        return _reassembled(Run(path).champion, planar)
+        with located(str(path)):
+            return _reassembled(Run(path).champion, planar)
     return read_robot(File.read(path), planar, refuse_overlap=True)
 
 
-def save_robot(robot: Robot, path: str | os.PathLike[str], *, format: Format | None = None) -> None:
+def save_robot(
+    robot: Robot | Controller, path: str | os.PathLike[str], *, format: Format | None = None
+) -> None:
     """Write a robot. By default `.txt` and `.dat` are RoboGen's formats, and all else is ours."""
     by_suffix = {".txt": "robogen-txt", ".dat": "robogen-dat"}
     name = format or by_suffix.get(Path(path).suffix.lower(), "evobot")
     if name not in WRITERS:
         raise EvobotError(f"there is no format {quoted(name)}; {suggestion(name, WRITERS)}")
     with located(str(path)):
+        if isinstance(robot, Controller) and name != "evobot":
+            raise EvobotError("RoboGen's formats cannot hold a controller for the arena; use .json")
         write_whole(Path(path), WRITERS[name][1](robot))
 
 
-def read_robot(file: File, planar: bool | None, refuse_overlap: bool = False) -> Robot:
+def read_robot(file: File, planar: bool | None, refuse_overlap: bool = False) -> Robot | Controller:
+    robot: Robot | Controller
     is_text = False
     with located(file.name):
         if file.suffix == ".dat":
             robot = robot_from_dat(file.content, file.name, planar)
-        elif file.suffix == ".json" or file.text.lstrip().startswith("{"):
+        elif _is_json(file):
             robot = _from_json(file, planar)
         else:
             robot, is_text = robot_from_text(file, planar), True
+    if isinstance(robot, Controller):
+        return robot
     if pair := overlapping_parts(robot.body):
         overlap = "parts {!r} and {!r} overlap; move or remove one".format(*(p.id for p in pair))
         if is_text and refuse_overlap:
@@ -78,6 +90,18 @@ def read_robot(file: File, planar: bool | None, refuse_overlap: bool = False) ->
         warn(f"{file.name}: {overlap}")
     _warn_of_stopped_oscillators(robot, file.name)
     return robot
+
+
+def holds_controller(file: File) -> bool:
+    """Tells without assembling a body, which takes settings, and may warn."""
+    if not _is_json(file):
+        return False
+    with located(file.name):
+        return json_object(file).get("format") == CONTROLLER_FORMAT
+
+
+def _is_json(file: File) -> bool:
+    return file.suffix != ".dat" and (file.suffix == ".json" or file.text.lstrip().startswith("{"))
 
 
 def _warn_of_stopped_oscillators(robot: Robot, place: str) -> None:
@@ -88,11 +112,11 @@ def _warn_of_stopped_oscillators(robot: Robot, place: str) -> None:
         warn(f"{place}: an oscillator has period 0 ({names}); as in RoboGen, {effect}")
 
 
-def _from_json(file: File, planar: bool | None) -> Robot:
+def _from_json(file: File, planar: bool | None) -> Robot | Controller:
     data = json_object(file)
     try:
         if "format" in data:
-            return _reassembled(robot_from_document(data), planar)
+            return _reassembled(from_document(data), planar)
         return robot_from_json(data, file.name, planar)
     except EvobotError as error:
         # JSON's parser keeps no lines; the first name that the message quotes shows where.
@@ -119,5 +143,9 @@ def _place_of(word: str, file: File) -> str:
     return next((line.place for line in file.lines() if pattern.search(line.text)), file.name)
 
 
-def _reassembled(robot: Robot, planar: bool | None) -> Robot:
-    return robot if planar is None else Robot(Body(robot.body.parts, planar), robot.brain)
+def _reassembled(robot: Robot | Controller, planar: bool | None) -> Robot | Controller:
+    if planar is None:
+        return robot
+    if isinstance(robot, Controller):
+        raise EvobotError("a controller for the arena has no body to assemble; leave out planar")
+    return Robot(Body(robot.body.parts, planar), robot.brain)

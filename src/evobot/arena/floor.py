@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from evobot.arena.arrays import Flags
 from evobot.arena.maps import Map
@@ -73,6 +72,8 @@ class Floor:
     @cached_property
     def _sites(self) -> Flags:
         """A fine lattice, set throughout the largest area that a robot can drive around."""
+        from scipy import ndimage  # Late, so that only the arena pays for it.
+
         rows, columns = (math.ceil(side / self._spacing) for side in (self.height, self.width))
         y, x = np.indices((rows, columns)).reshape(2, -1) * self._spacing
         areas, count = ndimage.label(self.fits(np.column_stack([x, y])).reshape(rows, columns))

@@ -1,6 +1,6 @@
 """The arena as a living world: a group of robots that nobody ever puts back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,22 @@ from evobot.arena.grid import empty_grid
 from evobot.arena.noise import robot_seeds
 from evobot.arena.perceptron import GENE_LIMIT, PerceptronSettings
 from evobot.arena.radio import listen
-from evobot.arena.readings import RewardFunction, checked_rewards
+from evobot.arena.readings import RewardFunction
 from evobot.arena.settings import ArenaSettings
 from evobot.arena.simulation import Simulation
 from evobot.randomness import stream
 
 
 class LivingArena:
+    onlooker: Callable[[Floats], None] | None = None
+    """If set, it is shown the `places` after every step, a block of steps at a time."""
+
     def __init__(
-        self, arena: ArenaSettings, controller: PerceptronSettings, reward: RewardFunction, seed: int
+        self,
+        arena: ArenaSettings,
+        controller: PerceptronSettings,
+        reward: RewardFunction,
+        seed: int,
     ) -> None:
         floor = arena.floor
         if arena.starts:
@@ -46,12 +53,15 @@ class LivingArena:
     def advance(self, genomes: Floats, steps: int) -> tuple[Floats, NDArray[np.int32]]:
         """The rewards, steps × robots, and whom each robot hears at the end, or -1."""
         simulation = self._simulation
-        blocks = simulation.run(genomes, steps)
-        rewards = np.concatenate([checked_rewards(self._reward, block) for block, _ in blocks])
+        rewards = []
+        for readings, path in simulation.run(genomes, steps):
+            rewards.append(self._reward(readings))
+            if self.onlooker:
+                self.onlooker(to_places(path))
         heard = listen(
             self._radio_grid, simulation.poses, *self._radio, self._seeds, simulation.step
         )
-        return rewards, heard
+        return np.concatenate(rewards), heard
 
     def state(self) -> dict[str, NDArray[Any]]:
         simulation = self._simulation

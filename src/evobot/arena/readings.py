@@ -28,12 +28,13 @@ class Readings(NamedTuple):
     rotation: Floats
 
 
-RewardFunction: TypeAlias = Callable[[Readings], ArrayLike]
-"""Gives steps × robots rewards, each from that robot's readings in that step alone."""
+RewardFunction: TypeAlias = Callable[[Readings], Floats]
+"""Gives steps × robots finite rewards, each from that robot's readings in that step alone."""
 
 
-def checked_rewards(reward: RewardFunction, readings: Readings) -> Floats:
-    given, shape = reward(readings), readings.translation.shape
+def checked_rewards(given: ArrayLike, readings: Readings) -> Floats:
+    """What a user's reward returned for these readings, if that can serve."""
+    shape = readings.translation.shape
     try:
         rewards = np.asarray(given, np.float32)
     except (TypeError, ValueError):
@@ -43,8 +44,7 @@ def checked_rewards(reward: RewardFunction, readings: Readings) -> Floats:
             return rewards
         wrong_shape = "nothing" if given is None else f"an array of shape {rewards.shape}"
         problem = "NaN or infinity" if rewards.shape == shape else wrong_shape
-    name = getattr(reward, "__name__", type(reward).__name__)
     raise EvobotError(
-        f"the reward {name} returned {problem}; return a finite number for each step and robot, "
+        f"the reward returned {problem}; return a finite number for each step and robot, "
         f"in an array of shape {shape}"
     )

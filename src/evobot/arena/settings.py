@@ -7,7 +7,6 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
-from scipy.spatial import KDTree
 
 from evobot.arena.arrays import Body
 from evobot.arena.floor import Floor, Places
@@ -54,6 +53,7 @@ class ArenaSettings(Settings):
     robots: Annotated[int, Field(strict=True, ge=1, le=MAX_ROBOTS)] = 1
     starts: Starts | None = None
     validation_starts: Starts | None = None
+    validation_steps: Annotated[int, Field(strict=True, ge=1, le=10**6)] | None = None
     control_step: Annotated[float, Field(strict=True, ge=0.001, le=10)] = 0.1
 
     diameter: Size = 0.074
@@ -144,6 +144,8 @@ class ArenaSettings(Settings):
             )
 
     def _check_group(self, starts: Places) -> None:
+        from scipy.spatial import KDTree  # Late, so that only the arena pays for it.
+
         if len(starts) != self.robots:
             problem = f"there are {len(starts)} starts, but robots is {self.robots}"
             raise SettingError("starts", f"{problem}; give one start for each robot")

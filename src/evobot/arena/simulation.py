@@ -52,12 +52,6 @@ class Simulation:
         *,
         alone: bool,
     ) -> None:
-        if "light" in controller.sensors and not arena.lights:
-            raise EvobotError(
-                "the controller reads light sensors, but the arena is dark; "
-                "add a light, as in lights = [[0.5, 0.5]]",
-                "world.lights",
-            )
         floor, bearings = arena.floor, np.radians(arena.sensor_angles)
         self.network = controller.network(len(bearings))
         self.step = 0

@@ -9,7 +9,7 @@ from evobot.arena.arrays import Floats, to_places
 from evobot.arena.floor import Places
 from evobot.arena.noise import robot_seeds
 from evobot.arena.perceptron import PerceptronSettings
-from evobot.arena.readings import RewardFunction, checked_rewards
+from evobot.arena.readings import RewardFunction
 from evobot.arena.settings import ArenaSettings
 from evobot.arena.simulation import Simulation
 from evobot.randomness import stream
@@ -60,7 +60,7 @@ def run_trials(
     poses = [simulation.poses[np.newaxis].copy()]
     for readings, path in simulation.run(np.repeat(batch, len(starts), axis=0), steps):
         # Step by step, so that rounding does not depend on the size of the blocks.
-        for rewards in checked_rewards(reward, readings):
+        for rewards in reward(readings):
             totals += rewards
         if paths:
             poses.append(path)

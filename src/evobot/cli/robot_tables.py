@@ -1,5 +1,6 @@
 """What `evobot inspect` prints for people."""
 
+import itertools
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -20,6 +21,20 @@ def print_robot(robot: Mapping[str, Any]) -> None:
     _print_rows([_neuron_row(neuron, fan_in[neuron["id"]]) for neuron in robot["neurons"]])
     excess = robot["robogen_hardware_excess"]
     print(f"\nRoboGen's board: {f'does not fit, with {excess}' if excess else 'fits'}")
+
+
+def print_controller(controller: Mapping[str, Any]) -> None:
+    sensors, neurons = controller["sensors"], controller["neurons"]
+    print(f"Controller for the arena: {len(sensors)} sensors, {len(neurons)} tanh neurons")
+    for sources, group in itertools.groupby(neurons, lambda neuron: neuron["sources"]):
+        layer = list(group)
+        weights = zip(*([*neuron["weights"], neuron["bias"]] for neuron in layer), strict=True)
+        rows = [
+            [source, *(f"{weight:6.3f}" for weight in row)]
+            for source, row in zip([*sources, "bias"], weights, strict=True)
+        ]
+        print()
+        _print_rows([["weight from, to", *(neuron["id"] for neuron in layer)], *rows])
 
 
 def _part_rows(parts: list[dict[str, Any]]) -> list[list[str]]:

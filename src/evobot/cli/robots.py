@@ -25,7 +25,7 @@ def simulate(
         typer.Argument(
             metavar="[WORLD]",
             help="A TOML file or RoboGen configuration. [default: a run's own world;"
-            " otherwise 8 s of racing on flat ground]",
+            " otherwise 8 s of racing on flat ground, or for a controller the empty arena]",
         ),
     ] = None,
     seed: Seed = None,
@@ -47,11 +47,16 @@ def simulate(
 
 def inspect(robot: RobotPath, planar: Planar = None, as_json: AsJson = False) -> None:
     """Print a robot's parts, sensors, motors and brain."""
-    from evobot.api.describing import describe_robot
+    from evobot.api.describing import describe_controller, describe_robot
     from evobot.api.robots import load_robot
-    from evobot.cli.robot_tables import print_robot
+    from evobot.arena.controller import Controller
+    from evobot.cli.robot_tables import print_controller, print_robot
 
-    (print_json if as_json else print_robot)(describe_robot(load_robot(robot, planar=planar)))
+    loaded = load_robot(robot, planar=planar)
+    if isinstance(loaded, Controller):
+        (print_json if as_json else print_controller)(describe_controller(loaded))
+    else:
+        (print_json if as_json else print_robot)(describe_robot(loaded))
 
 
 def export(

@@ -12,7 +12,7 @@ from evobot.online.populations import Encapsulated, Island, Master, RandomSearch
 from evobot.online.records import EVALUATION, History, Records, champion_dtype
 from evobot.online.scheme import Scheme
 from evobot.online.settings import OnlineSettings
-from evobot.online.world import Floats, LivingWorld, State
+from evobot.online.world import Floats, LivingWorld, State, joined, part
 
 _SCHEMES: dict[str, type[Scheme[Any]]] = {
     "mu-plus-one": Encapsulated,
@@ -30,12 +30,6 @@ MAX_STORED_GENES = 2**28
 def make_scheme(
     settings: OnlineSettings, world: LivingWorld, seed: int, start: ArrayLike | None = None
 ) -> Scheme[Any]:
-    if settings.radio_interval and world.robots < 2:
-        raise EvobotError(
-            f"the {settings.scheme} scheme needs robots to meet, but there is only one; "
-            "add robots, or use the encapsulated scheme",
-            "world.robots",
-        )
     genomes = getattr(settings, "mu", 1) * (1 if settings.scheme == "master" else world.robots)
     if genomes * len(world.resting_genome) > MAX_STORED_GENES:
         raise EvobotError(
@@ -69,6 +63,10 @@ class Driver:
         return self._scheme.step
 
     @property
+    def last_step(self) -> int:
+        return self.settings.steps
+
+    @property
     def finished(self) -> bool:
         return self.step >= self.settings.steps
 
@@ -85,26 +83,21 @@ class Driver:
 
     def state(self) -> State:
         """The state of the run, its world's and its scheme's included."""
-        return {
-            "reported": self._reported.copy(),
-            **{f"world.{name}": array for name, array in self._world.state().items()},
-            **{f"scheme.{name}": array for name, array in self._scheme.state().items()},
-        }
+        parts = {"world": self._world.state(), "scheme": self._scheme.state()}
+        return {"reported": self._reported.copy(), **joined(parts)}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         """Go on from the `state` of a run that differs at most in its number of evaluations."""
         for name, own in self.state().items():
-            if name not in state or (state[name].shape, state[name].dtype) != (
-                own.shape,
-                own.dtype,
-            ):
+            saved = state.get(name)
+            if saved is None or (saved.shape, saved.dtype) != (own.shape, own.dtype):
                 raise EvobotError(
                     f"the saved state does not fit these settings (at {name}); "
                     "restore it with the settings that it was made with"
                 )
         self._reported[:] = state["reported"]
-        self._world.restore(_part(state, "world."))
-        self._scheme.restore(_part(state, "scheme."))
+        self._world.restore(part(state, "world"))
+        self._scheme.restore(part(state, "scheme"))
 
     def _tick(self, steps: int) -> History:
         rewards, heard = self._world.advance(self._scheme.ask(), steps)
@@ -123,7 +116,3 @@ class Driver:
         records["robot"], records["step"] = robots[new], self.step
         records["fitness"], records["genome"] = fitness[new], genomes[new]
         return records
-
-
-def _part(state: Mapping[str, NDArray[Any]], prefix: str) -> State:
-    return {name.removeprefix(prefix): state[name] for name in state if name.startswith(prefix)}

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.lib.recfunctions import repack_fields
 from numpy.typing import ArrayLike, NDArray
 
 from evobot.errors import EvobotError
@@ -68,7 +69,8 @@ class Scheme(ABC, Generic[OwnSettings]):
         return evaluations
 
     def state(self) -> State:
-        arrays = {name.lstrip("_"): getattr(self, name).copy() for name in self._saved}
+        # Repacked, since the padding between a record's fields holds whatever was in memory.
+        arrays = {n.lstrip("_"): repack_fields(getattr(self, n).copy()) for n in self._saved}
         return {"step": np.array(self.step), **arrays}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:

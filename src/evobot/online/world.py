@@ -14,6 +14,16 @@ State: TypeAlias = dict[str, NDArray[Any]]
 NOBODY = -1
 
 
+def joined(parts: Mapping[str, State]) -> State:
+    """Several things' states as one, from which `part` takes each by its name."""
+    return {f"{owner}.{name}": state[name] for owner, state in parts.items() for name in state}
+
+
+def part(state: Mapping[str, NDArray[Any]], owner: str) -> State:
+    prefix = f"{owner}."
+    return {name.removeprefix(prefix): state[name] for name in state if name.startswith(prefix)}
+
+
 class LivingWorld(Protocol):
     """Robots that are never put back: each controller takes over where the last one left off."""
 

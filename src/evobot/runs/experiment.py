@@ -1,53 +1,89 @@
 """An experiment: what evolves, in which world, for which task, and by which scheme."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import PurePath
 from typing import Annotated, Any, Self
 
-import pydantic
-from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import (
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    SerializeAsAny,
+    ValidationInfo,
+    model_validator,
+)
 
+from evobot.arena.settings import ArenaSettings
 from evobot.errors import quoted, suggestion
 from evobot.files import File
 from evobot.offline.settings import OfflineEvolution
+from evobot.online.settings import (
+    DistributedSettings,
+    EncapsulatedSettings,
+    IslandSettings,
+    MasterSettings,
+    SchemeSettings,
+)
 from evobot.physics.world import World
-from evobot.robot.hardware import Profile
+from evobot.runs.compatibility import Evolution, check_arena, check_physics
+from evobot.runs.robot_settings import ControllerSettings, RobotSettings
 from evobot.runs.study_settings import StudySettings
-from evobot.settings import Flag, NamedFile, SettingError, Settings, file_name, open_file
+from evobot.runs.variants import Variants
+from evobot.settings import Settings, file_name, open_file
 from evobot.tasks.builtin import BUILT_IN
 from evobot.tasks.loading import LOADERS
+from evobot.tasks.rewards import REWARDS
 
 TASK_FROM_PYTHON = "python:"
 """Begins the name of a task that was handed over as a class, and so is not in the run."""
 
+WORLDS = Variants("world.kind", {"physics": World, "arena": ArenaSettings})
+ROBOTS = Variants("world.kind", {"physics": RobotSettings, "arena": ControllerSettings})
+SCHEMES = Variants(
+    "evolution.scheme",
+    {
+        "offline": OfflineEvolution,
+        "encapsulated": EncapsulatedSettings,
+        "distributed": DistributedSettings,
+        "island": IslandSettings,
+        "master": MasterSettings,
+    },
+)
 
-def _task(value: object, info: pydantic.ValidationInfo) -> str | File:
-    if isinstance(value, str) and (value in BUILT_IN or value.startswith(TASK_FROM_PYTHON)):
+# For each kind of world: its built-in tasks, the default first; and the suffixes of task files.
+_TASKS: dict[str, tuple[Collection[str], Collection[str]]] = {
+    "physics": (BUILT_IN, LOADERS),
+    "arena": (REWARDS, (".py",)),
+}
+_VALIDATION_EVALUATIONS = 10
+
+
+def _world_kind(info: ValidationInfo) -> str:
+    return str(info.data["world"].kind) if "world" in info.data else WORLDS.default
+
+
+def _robot(table: object, info: ValidationInfo) -> Settings:
+    return ROBOTS.checked_as(_world_kind(info), {} if table is None else table, info)
+
+
+def _task(value: object, info: ValidationInfo) -> str | File:
+    kind = _world_kind(info)
+    names, suffixes = _TASKS[kind]
+    if value is None:
+        return next(iter(names))
+    if isinstance(value, str) and (value in names or value.startswith(TASK_FROM_PYTHON)):
         return value
-    if isinstance(value, File) or PurePath(str(value)).suffix.lower() in LOADERS:
+    if PurePath(value.name if isinstance(value, File) else str(value)).suffix.lower() in suffixes:
         return open_file(value, info)
-    files = " or ".join(LOADERS)
-    hint = suggestion(str(value), [*BUILT_IN, f"the path of a {files} file"])
+    hint = suggestion(str(value), [*names, f"the path of a {' or '.join(suffixes)} file"])
+    if any(str(value) in others for others, _ in _TASKS.values()):
+        raise ValueError(f"{quoted(value)} is not a task where world.kind is {kind!r}; {hint}")
     raise ValueError(f"there is no task {quoted(value)}; {hint}")
 
 
-def _task_name(task: str | File, info: pydantic.SerializationInfo) -> str:
+def _task_name(task: str | File, info: SerializationInfo) -> str:
     return task if isinstance(task, str) else file_name(task, info)
-
-
-class RobotSettings(Settings):
-    """The `[robot]` table: what evolution starts from, and what it must fit."""
-
-    file: NamedFile | None = None
-    keep_brain: Flag = False
-    planar: Flag | None = None
-    hardware: Profile = "any"
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.file is None:
-            self.refuse_unused("keep_brain", because="no robot file is named")
-        return self
 
 
 class Experiment(Settings):
@@ -57,19 +93,37 @@ class Experiment(Settings):
     """
 
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 1
-    task: Annotated[str | File, PlainValidator(_task), PlainSerializer(_task_name)] = "racing"
-    robot: RobotSettings = RobotSettings()
-    world: World = World()
-    evolution: OfflineEvolution | None = None
+    # The world comes first, since it decides what the task and the robot may be.
+    world: Annotated[World | ArenaSettings, PlainValidator(WORLDS.by_own_tag), SerializeAsAny()] = (
+        World()
+    )
+    task: Annotated[str | File, PlainValidator(_task), PlainSerializer(_task_name)] = Field(
+        None, validate_default=True
+    )
+    robot: Annotated[
+        RobotSettings | ControllerSettings, PlainValidator(_robot), SerializeAsAny()
+    ] = Field(None, validate_default=True)
+    evolution: Annotated[Evolution, PlainValidator(SCHEMES.by_own_tag), SerializeAsAny()] | None = (
+        None
+    )
     study: StudySettings | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.task == "chasing" and not self.world.lights:
-            raise SettingError("task", "there is no light to chase; add one to the world")
-        if self.evolution and self.evolution.mode == "brain" and self.robot.file is None:
-            raise SettingError("robot.file", "evolving only a brain needs a body; name a robot")
+        match self.world, self.robot:
+            case World() as world, RobotSettings() as robot:
+                check_physics(world, robot, self.task, self.evolution)
+            case ArenaSettings() as arena, ControllerSettings() as controller:
+                check_arena(arena, controller, self.task, self.evolution)
         return self
+
+
+def validation_steps(experiment: Experiment) -> int:
+    """The length of a fresh trial in the arena: unless it is set, ten times an on-line test's."""
+    scheme = experiment.evolution
+    timing = scheme if isinstance(scheme, SchemeSettings) else SchemeSettings()
+    chosen: int | None = getattr(experiment.world, "validation_steps", None)
+    return chosen or _VALIDATION_EVALUATIONS * timing.evaluation_steps
 
 
 def as_data(experiment: Experiment, name_file: Callable[[File], str]) -> dict[str, Any]:

@@ -5,23 +5,45 @@ import zlib
 from collections.abc import Iterable
 from typing import Any
 
+from evobot.arena.controller import FORMAT as CONTROLLER_FORMAT
+from evobot.arena.controller import Controller, controller_from_document, controller_to_json
+from evobot.errors import EvobotError
 from evobot.files import write_whole
 from evobot.robot.document import robot_from_document, robot_to_json
+from evobot.robot.robot import Robot
 from evobot.runs.folder import CHAMPION
 from evobot.runs.store import Store
 
 
 def to_json(genome: Any, indent: int | None = None) -> bytes:
     """The content of a genome's own file."""
+    if isinstance(genome, Controller):
+        return controller_to_json(genome, indent)
     return robot_to_json(genome, indent)
 
 
 def from_document(document: dict[str, Any]) -> Any:
+    if document.get("format") == CONTROLLER_FORMAT:
+        return controller_from_document(document)
     return robot_from_document(document)
 
 
+def as_modular(genome: Robot | Controller) -> Robot:
+    if isinstance(genome, Controller):
+        problem = "this is a controller for the arena, and a modular robot is needed here"
+        raise EvobotError(f'{problem}; name one, or use a world of kind "arena"')
+    return genome
+
+
+def as_controller(genome: Robot | Controller) -> Controller:
+    if isinstance(genome, Robot):
+        problem = "this is a modular robot, which cannot drive in the arena"
+        raise EvobotError(f'{problem}; name a controller, or use a world of kind "physics"')
+    return genome
+
+
 def part_count(genome: Any) -> int:
-    return len(genome.body.parts)
+    return 1 if isinstance(genome, Controller) else len(genome.body.parts)
 
 
 def packed(genomes: Iterable[tuple[int, Any]]) -> list[tuple[int, bytes]]:

@@ -4,7 +4,9 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
+from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, located
 from evobot.offline.algorithm import Algorithm
 from evobot.offline.cma_es import MAX_GENES, CmaEs
@@ -12,11 +14,16 @@ from evobot.offline.evolution_strategy import EvolutionStrategy
 from evobot.offline.genes import Genes
 from evobot.offline.robots import BrainEncoding, RobotBreeder
 from evobot.offline.settings import OfflineEvolution
+from evobot.offline.vectors import VectorBreeder, VectorEncoding
+from evobot.online.settings import OnlineSettings
 from evobot.robot.hardware import BOARDS, check_hardware
 from evobot.robot.robot import Robot
-from evobot.runs.experiment import RobotSettings
+from evobot.runs.genomes import as_modular
+from evobot.runs.habitat import ArenaHabitat
 from evobot.runs.offline_loop import OfflineLoop
+from evobot.runs.online_loop import OnlineLoop
 from evobot.runs.progress import Listener
+from evobot.runs.robot_settings import RobotSettings
 from evobot.runs.scoring import in_turn
 from evobot.runs.store import Store
 from evobot.runs.work import Loop, Site, Work
@@ -24,18 +31,24 @@ from evobot.runs.work import Loop, Site, Work
 
 @contextmanager
 def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
-    """The loop of one run. If `whole`, a site that can will take the run, not its evaluations."""
-    if whole and site.run_away:
+    """The loop of one run. If `whole`, a site that can will take the run, not its evaluations.
+
+    An on-line run is one life, which cannot be divided, so it always goes whole.
+    """
+    seed, settings = work.experiment.seed, work.experiment.evolution
+    if site.run_away and (whole or isinstance(settings, OnlineSettings)):
         with loop_for(work, Site(in_turn)) as loop:
             yield _Away(loop.tables, functools.partial(site.run_away, work))
         return
-    experiment = work.experiment
-    if experiment.evolution is None:
+    if settings is None:
         raise EvobotError("there is no evolution to run; add an [evolution] table")
     work.scorer.check()
-    algorithm = _robot_algorithm(experiment.evolution, experiment.robot, work.ancestor())
+    if not isinstance(settings, OfflineEvolution):
+        yield OnlineLoop(seed, settings, ArenaHabitat.of(work))
+        return
+    algorithm = _algorithm(work, settings)
     with site.backend(work.scorer) as evaluate:
-        yield OfflineLoop(experiment.seed, experiment.evolution, algorithm, evaluate)
+        yield OfflineLoop(seed, settings, algorithm, evaluate)
 
 
 @dataclass(frozen=True)
@@ -47,11 +60,30 @@ class _Away:
         self.run_away(store, listener)
 
 
+def _algorithm(work: Work, settings: OfflineEvolution) -> Algorithm[Any]:
+    if isinstance(robot := work.experiment.robot, RobotSettings):
+        return _robot_algorithm(work, settings, robot)
+    return _controller_algorithm(settings, ArenaHabitat.of(work))
+
+
+def _controller_algorithm(
+    settings: OfflineEvolution, habitat: ArenaHabitat
+) -> Algorithm[Controller]:
+    ancestor = habitat.ancestor
+    breeder = VectorBreeder(settings.brain, ancestor, habitat.keep_weights)
+    if settings.algorithm != "cma-es":
+        return EvolutionStrategy(settings, breeder)
+    _check_gene_count(len(ancestor.weights), settings)
+    return CmaEs(settings, breeder, VectorEncoding(ancestor, settings.brain.weight_bounds))
+
+
 def _robot_algorithm(
-    settings: OfflineEvolution, robot: RobotSettings, ancestor: Robot | None
+    work: Work, settings: OfflineEvolution, robot: RobotSettings
 ) -> Algorithm[Robot]:
-    if ancestor and robot.file:
+    ancestor = None
+    if robot.file:
         with located(robot.file.name):
+            ancestor = as_modular(work.read_genome(robot.file, robot.planar))
             check_hardware(ancestor, robot.hardware)
             _check_ancestor(ancestor, settings)
     board, planar = BOARDS[robot.hardware], robot.planar is not False
@@ -64,6 +96,9 @@ def _robot_algorithm(
 def _check_ancestor(ancestor: Robot, settings: OfflineEvolution) -> None:
     if settings.mode == "brain" and not ancestor.motors:
         raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
-    genes = len(Genes.of(ancestor.brain.layout, settings.brain))
+    _check_gene_count(len(Genes.of(ancestor.brain.layout, settings.brain)), settings)
+
+
+def _check_gene_count(genes: int, settings: OfflineEvolution) -> None:
     if settings.algorithm == "cma-es" and genes > MAX_GENES:
-        raise EvobotError(f'its brain has {genes} genes, and CMA-ES takes {MAX_GENES}; use "es"')
+        raise EvobotError(f'the brain has {genes} genes, and CMA-ES takes {MAX_GENES}; use "es"')

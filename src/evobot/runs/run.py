@@ -6,14 +6,16 @@ import os
 from pathlib import Path
 from typing import Any
 
+from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.robot.robot import Robot
 from evobot.runs.experiment import Experiment
 from evobot.runs.folder import CHAMPION
 from evobot.runs.genomes import read_genome
+from evobot.runs.online_history import read_genes
 from evobot.runs.store import Store
 
-_NOT_HISTORY = ("facts", "files", "genomes")
+_NOT_HISTORY = ("facts", "files", "genomes", "genes", "states")
 
 
 class Run:
@@ -42,29 +44,26 @@ class Run:
         return fitness
 
     @property
-    def champion(self) -> Robot:
-        """The fittest individual so far."""
+    def champion(self) -> Robot | Controller:
+        """The fittest individual so far; on-line, the hall of fame's best in validation."""
         with Store(self.folder) as store, store.transaction():
-            robot: Robot = read_genome(store, champion_of(store)["id"])
+            robot: Robot | Controller = read_genome(store, champion_of(store)["id"])
         return robot
 
-    def robot(self, individual: int) -> Robot:
-        """Any individual, by its id in the history."""
-        with Store(self.folder) as store:
-            number = operator.index(individual)
-            if not 0 < number < 2**63 or not store.rows(
-                "SELECT 1 FROM genomes WHERE id = ?", number
-            ):
-                problem = f"there is no individual {number}; take an id from the run's tables"
-                raise EvobotError(problem, str(self.folder))
-            robot: Robot = read_genome(store, number)
+    def robot(self, individual: int) -> Robot | Controller:
+        """Any individual, or on-line any champion, by its id in the history."""
+        number = operator.index(individual)
+        with Store(self.folder) as store, store.transaction():
+            robot = _individual(store, number) if 0 < number < 2**63 else None
+        if robot is None:
+            problem = f"there is no individual {number}; take an id from the run's tables"
+            raise EvobotError(problem, str(self.folder))
         return robot
 
     def table(self, name: str) -> dict[str, list[Any]]:
         """A table of the history, as columns that pandas' and Polars' `DataFrame` accept."""
         with Store(self.folder) as store:
-            names = store.rows("SELECT name FROM sqlite_master WHERE type = 'table'")
-            tables = [table for (table,) in names if table not in _NOT_HISTORY]
+            tables = [table for table in _tables(store) if table not in _NOT_HISTORY]
             if name not in tables:
                 raise EvobotError(
                     f"the run has no table {quoted(name)}; {suggestion(name, tables)}"
@@ -78,9 +77,22 @@ class Run:
         return {"run": str(self.folder), "champion": str(self.folder / CHAMPION), **results}
 
 
+def _tables(store: Store) -> list[str]:
+    return [name for (name,) in store.rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
+
+
+def _individual(store: Store, number: int) -> Robot | Controller | None:
+    robot: Robot | Controller | None = None
+    if store.rows("SELECT 1 FROM genomes WHERE id = ?", number):
+        robot = read_genome(store, number)
+    elif "genes" in _tables(store) and (genes := read_genes(store, number)) is not None:
+        robot = read_genome(store, champion_of(store)["id"]).with_weights(genes)
+    return robot
+
+
 def champion_of(store: Store) -> dict[str, Any]:
     """Its genome's `id`, the `seed` of the noise it was scored under, and in a study its `run`."""
     if not (champion := store.fact("champion")):
-        problem = "the run has no finished generation, and so no champion; let it run longer"
+        problem = "the run has committed no results yet, and so has no champion; let it run longer"
         raise EvobotError(problem, str(store.folder))
     return dict(champion)

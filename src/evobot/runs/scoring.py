@@ -8,17 +8,24 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from evobot.arena.readings import RewardFunction
+from evobot.arena.settings import ArenaSettings
 from evobot.errors import EvobotError, quoted
 from evobot.files import File
-from evobot.robot.robot import Robot
-from evobot.runs.experiment import TASK_FROM_PYTHON, Experiment
+from evobot.runs.experiment import TASK_FROM_PYTHON, Experiment, validation_steps
 from evobot.tasks.builtin import BUILT_IN
+from evobot.tasks.driving import drive, reward_function
 from evobot.tasks.evaluation import evaluate
 from evobot.tasks.loading import LOADERS, Evaluation
+from evobot.tasks.rewards import REWARDS, Reward
 from evobot.tasks.score import Score
 from evobot.tasks.task import Task
+from evobot.tasks.user_code import Base, subclass_in
 
 MAX_WORKERS = 1024
+
+TaskClass = type[Task] | type[Reward]
+"""A task that is given from Python: for modular robots, or for the arena."""
 
 
 class Job(NamedTuple):
@@ -31,14 +38,29 @@ class Scorer:
     """A pure function of a genome and a seed. It carries all it needs to any other process."""
 
     experiment: Experiment
-    task_class: type[Task] | None = None
+    task_class: TaskClass | None = None
 
     def check(self) -> None:
         """Report a task that cannot be loaded, before any work."""
-        self._evaluation()
+        if isinstance(self.experiment.world, ArenaSettings):
+            self.reward()
+        else:
+            self._evaluation()
 
-    def __call__(self, genome: Robot, seed: int) -> Score:
-        return self._evaluation()(self.experiment.world, genome, seed)
+    def __call__(self, genome: Any, seed: int) -> Score:
+        world = self.experiment.world
+        if isinstance(world, ArenaSettings):
+            return drive(self.reward(), world, [genome], validation_steps(self.experiment), seed)[0]
+        return self._evaluation()(world, genome, seed)
+
+    def reward(self) -> RewardFunction:
+        """The task of an experiment in the arena."""
+        task = self.experiment.task
+        if isinstance(task, File):
+            return reward_function(subclass_in(task, Reward))
+        if not task.startswith(TASK_FROM_PYTHON):
+            return REWARDS[task]
+        return reward_function(self._given(task, Reward))
 
     def _evaluation(self) -> Evaluation:
         task = self.experiment.task
@@ -46,10 +68,16 @@ class Scorer:
             return LOADERS[task.suffix](task)
         if not task.startswith(TASK_FROM_PYTHON):
             return functools.partial(evaluate, BUILT_IN[task])
+        return functools.partial(evaluate, self._given(task, Task))
+
+    def _given(self, task: str, base: type[Base]) -> type[Base]:
+        name = task.removeprefix(TASK_FROM_PYTHON)
         if self.task_class is None:
-            name = task.removeprefix(TASK_FROM_PYTHON)
             raise EvobotError(f"the task {name} was given from Python; pass it again as task=")
-        return functools.partial(evaluate, self.task_class)
+        if not issubclass(self.task_class, base):
+            problem = f"{name} is not a task where world.kind is {self.experiment.world.kind!r}"
+            raise EvobotError(f"{problem}; pass a subclass of evobot.{base.__name__}")
+        return self.task_class
 
 
 Evaluator = Callable[[Sequence[Job]], Iterator[Score]]

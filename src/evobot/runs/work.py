@@ -7,9 +7,8 @@ from typing import Any, Protocol
 from evobot.files import File
 from evobot.runs.experiment import Experiment
 from evobot.runs.progress import Listener
-from evobot.runs.scoring import Backend, Scorer
+from evobot.runs.scoring import Backend, Scorer, TaskClass
 from evobot.runs.store import Store
-from evobot.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -24,16 +23,11 @@ class Work:
 
     experiment: Experiment
     read_genome: Callable[[File, bool | None], Any]
-    task_class: type[Task] | None = None
+    task_class: TaskClass | None = None
 
     @property
     def scorer(self) -> Scorer:
         return Scorer(self.experiment, self.task_class)
-
-    def ancestor(self) -> Any:
-        """The genome that evolution starts from, or None."""
-        robot = self.experiment.robot
-        return self.read_genome(robot.file, robot.planar) if robot.file else None
 
 
 @dataclass(frozen=True)

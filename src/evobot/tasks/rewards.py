@@ -1,10 +1,25 @@
 """Tasks for wheeled robots. Each turns a block of readings into a reward per step and robot."""
 
+import abc
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evobot.arena.arrays import ONE, Floats
 from evobot.arena.readings import Readings, RewardFunction
 from evobot.compiled import compiled
+
+
+class Reward(abc.ABC):
+    """Says how well robots in the arena are doing; higher is better. Define `per_step`.
+
+    Instances are made with no arguments, and must keep no state: they are shown blocks of steps
+    of no fixed length, from many robots and trials at once.
+    """
+
+    @abc.abstractmethod
+    def per_step(self, readings: Readings) -> ArrayLike:
+        """Steps × robots rewards, each from that robot's readings in that step alone."""
 
 
 def fast_forward(readings: Readings) -> Floats:

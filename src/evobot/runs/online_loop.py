@@ -1,0 +1,140 @@
+"""The on-line run: let the robots live a while, and commit what happened."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evobot.online.driver import Driver
+from evobot.online.hall_of_fame import HallOfFame
+from evobot.online.records import WINDOW_STEPS, History
+from evobot.online.settings import OnlineSettings
+from evobot.online.world import State, joined, part
+from evobot.randomness import derived_seed
+from evobot.runs import online_history as tables
+from evobot.runs.genomes import write_champion
+from evobot.runs.habitat import Habitat
+from evobot.runs.progress import Listener, Progress
+from evobot.runs.store import Store
+
+_TRIALS_BETWEEN_KEYFRAMES = 100
+_ROBOT_STEPS_BETWEEN_COMMITS = 2**22
+_ROBOT_STEPS_BETWEEN_REPORTS = 2**18
+_TICKS_BETWEEN_REPORTS = 200
+
+
+class OnlineLoop:
+    """Takes a store from wherever it stands to the end of its budget.
+
+    It commits at multiples of a fixed number of steps, and at the end. What is stored does not
+    depend on where the commits fell, so an extended run equals one that was always that long.
+    """
+
+    tables = tables.TABLES
+
+    def __init__(self, seed: int, settings: OnlineSettings, habitat: Habitat) -> None:
+        world = habitat.living(seed)
+        self._settings, self._habitat, self._robots = settings, habitat, world.robots
+        self._validation_seed = derived_seed(seed, "validation")
+        self._driver = Driver(settings, world, seed, habitat.first_genes)
+        self._hall = HallOfFame(world.robots, len(world.resting_genome))
+        self._totals = _Totals()
+        self._commit_steps = settings.trial_steps * _trials_between_commits(
+            world.robots * settings.trial_steps
+        )
+
+    def run(self, store: Store, listener: Listener) -> None:
+        if state := tables.read_state(store):
+            self._driver.restore(part(state, "driver"))
+            self._hall.restore(part(state, "hall"))
+            self._totals.restore(part(state, "totals"))
+        while True:
+            listener(self._progress(store))
+            if self._driver.finished:
+                return
+            self._commit(store, self._live(store, listener))
+
+    def _live(self, store: Store, listener: Listener) -> History:
+        """Advance to the next commit."""
+        driver, before, stretches = self._driver, self._progress(store), list[History]()
+        end = min((driver.step // self._commit_steps + 1) * self._commit_steps, driver.last_step)
+        longest = _TICKS_BETWEEN_REPORTS * self._settings.tick
+        stride = min(math.ceil(_ROBOT_STEPS_BETWEEN_REPORTS / self._robots), longest)
+        evaluations = before.evaluations
+        while driver.step < end:
+            stretches.append(driver.advance(min(stride, end - driver.step)))
+            evaluations += len(stretches[-1].evaluations)
+            share = min(driver.step / driver.last_step, 0.99)
+            listener(Progress(before.run, share, evaluations, before.best_fitness, before.commits))
+        return History.joined(stretches)
+
+    def _commit(self, store: Store, history: History) -> None:
+        step, trial_steps = self._driver.step, self._settings.trial_steps
+        first_id = self._hall.reigns + 1
+        champions = self._hall.add(history)
+        self._totals.add(history)
+        by_trial = history.performance.reshape(-1, trial_steps).mean(axis=1)
+        members = self._hall.members()
+        genomes = [self._habitat.genome(genes) for genes in members["genome"]]
+        scores = self._habitat.validate(genomes, self._validation_seed)
+        best = int(np.argmax([score.fitness for score in scores]))
+        with store.transaction():
+            tables.add_trials(store, history, champions, first_id)
+            tables.add_performance(store, by_trial, step, trial_steps)
+            tables.replace_hall_of_fame(store, members, genomes, scores)
+            tables.add_state(store, step, self._state(), _TRIALS_BETWEEN_KEYFRAMES * trial_steps)
+            champion = {"id": int(members["id"][best]), "seed": self._validation_seed}
+            store.set_fact("champion", champion)
+            store.set_fact("summary", self._summary(scores[best].fitness, members["fitness"][best]))
+            store.set_fact("spent", {"evaluations": step // trial_steps})
+        write_champion(store)
+
+    def _state(self) -> State:
+        parts = self._driver.state(), self._hall.state(), self._totals.state()
+        return joined(dict(zip(("driver", "hall", "totals"), parts, strict=True)))
+
+    def _summary(self, validated: float, stored: float) -> dict[str, float]:
+        step, totals = self._driver.step, self._totals
+        return {
+            "best_fitness": validated,
+            "stored_fitness": float(stored),
+            "evaluations": totals.evaluations,
+            "robot_steps": step * self._robots,
+            "mean_performance": totals.performance / step,
+            "final_performance": float(totals.latest.mean()),
+        }
+
+    def _progress(self, store: Store) -> Progress:
+        """As of the last commit."""
+        step, best = self._driver.step, (store.fact("summary") or {}).get("best_fitness")
+        share = 1.0 if self._driver.finished else min(step / self._driver.last_step, 0.99)
+        commits = math.ceil(step / self._commit_steps)
+        return Progress(str(store.folder), share, self._totals.evaluations, best, commits)
+
+
+class _Totals:
+    """What the summary needs of the whole history."""
+
+    def __init__(self) -> None:
+        self.evaluations, self.performance, self.latest = 0, 0.0, np.empty(0)
+
+    def add(self, history: History) -> None:
+        self.evaluations += len(history.evaluations)
+        # One step after another, so that rounding does not depend on where a stretch ends.
+        self.performance = float(np.append(self.performance, history.performance).cumsum()[-1])
+        self.latest = np.append(self.latest, history.performance)[-WINDOW_STEPS:]
+
+    def state(self) -> State:
+        return {name: np.array(value) for name, value in vars(self).items()}
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self.evaluations, self.performance = int(state["evaluations"]), float(state["performance"])
+        self.latest = state["latest"]
+
+
+def _trials_between_commits(robot_steps_a_trial: int) -> int:
+    """A divisor of the trials between keyframes, so that every keyframe is a commit."""
+    affordable = min(_ROBOT_STEPS_BETWEEN_COMMITS // robot_steps_a_trial, _TRIALS_BETWEEN_KEYFRAMES)
+    return next((n for n in range(affordable, 0, -1) if _TRIALS_BETWEEN_KEYFRAMES % n == 0), 1)

@@ -1,0 +1,37 @@
+"""Living any stretch of an on-line run in the arena again, from the keyframe before it."""
+
+import numpy as np
+
+from evobot.arena.arrays import Floats
+from evobot.errors import EvobotError
+from evobot.online.driver import Driver
+from evobot.online.settings import OnlineSettings
+from evobot.online.world import part
+from evobot.runs.habitat import ArenaHabitat
+from evobot.runs.online_history import read_state
+from evobot.runs.store import Store
+from evobot.runs.work import Work
+
+
+def replay(work: Work, store: Store, first: int, last: int) -> Floats:
+    """Where the robots were from step `first` to `last`, inclusive.
+
+    Returns:
+        Steps × robots × (x, y, heading in degrees). At step 0 they have not yet moved.
+    """
+    experiment = work.experiment
+    if not isinstance(settings := experiment.evolution, OnlineSettings):
+        raise EvobotError("only an on-line run can be replayed", str(store.folder))
+    if not 0 <= first <= last <= settings.steps:
+        problem = f"steps {first} to {last} are not in the run; use 0 to {settings.steps}"
+        raise EvobotError(problem, str(store.folder))
+    habitat = ArenaHabitat.of(work)
+    world = habitat.living(experiment.seed)
+    driver = Driver(settings, world, experiment.seed, habitat.first_genes)
+    if state := read_state(store, first):
+        driver.restore(part(state, "driver"))
+    driver.advance(first - first % settings.tick - driver.step)
+    begun, blocks = driver.step, [world.places[np.newaxis]]
+    world.onlooker = blocks.append
+    driver.advance(last - begun)
+    return np.concatenate(blocks)[first - begun : last - begun + 1]
