@@ -18,11 +18,10 @@ from evobot.runs.experiment import Experiment
 from evobot.runs.plans import loop_for
 from evobot.runs.progress import Listener
 from evobot.runs.run import Run
-from evobot.runs.scoring import in_turn
+from evobot.runs.scoring import TaskClass, in_turn
 from evobot.runs.store import Store
 from evobot.runs.study import StudyLoop, members_of
 from evobot.runs.work import Loop, Site, Work
-from evobot.tasks.task import Task
 
 
 def evolve(
@@ -32,7 +31,7 @@ def evolve(
     overwrite: bool = False,
     seed: int | None = None,
     changes: Changes | None = None,
-    task: type[Task] | None = None,
+    task: TaskClass | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Listener | None = None,
@@ -46,7 +45,7 @@ def evolve(
         overwrite: Whether to replace a run that is in `out`.
         seed: In place of the experiment's.
         changes: Settings to change, such as `{"evolution.mu": 10}`.
-        task: A subclass of `Task`, in place of the experiment's.
+        task: A subclass of `Task`, or for the arena of `Reward`, in place of the experiment's.
         workers: Threads; by default one for each core. The result does not depend on it.
         cluster: The address of a Dask scheduler, to work there instead.
         progress: Called often with the `fraction` done, `evaluations` and `best_fitness`, as the
@@ -64,7 +63,7 @@ def resume(
     run: str | os.PathLike[str],
     *,
     changes: Changes | None = None,
-    task: type[Task] | None = None,
+    task: TaskClass | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Listener | None = None,
@@ -93,7 +92,7 @@ def start(
     draft: Draft,
     out: Path | None,
     overwrite: bool,
-    task: type[Task] | None,
+    task: TaskClass | None,
     where: AbstractContextManager[Site],
     progress: Listener | None,
 ) -> Run:
@@ -114,7 +113,7 @@ def start(
 
 @contextlib.contextmanager
 def _loop(
-    draft: Draft, experiment: Experiment, task: type[Task] | None, site: Site
+    draft: Draft, experiment: Experiment, task: TaskClass | None, site: Site
 ) -> Iterator[Loop]:
     work = Work(experiment, read_robot, task)
     if experiment.study is None:

@@ -13,7 +13,9 @@ from evobot.robogen.evolver_conf import read_configuration
 from evobot.runs.draft import Draft
 from evobot.runs.experiment import TASK_FROM_PYTHON, Experiment, as_data
 from evobot.runs.folder import EXPERIMENT, STORE
+from evobot.runs.scoring import TaskClass
 from evobot.runs.store import Store
+from evobot.tasks.rewards import Reward
 from evobot.tasks.task import Task
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Experiment
@@ -33,14 +35,16 @@ def draft_of(
     source: Source,
     changes: Changes | None = None,
     seed: int | None = None,
-    task: type[Task] | None = None,
+    task: TaskClass | None = None,
 ) -> Draft:
     changes = dict(changes or {})
     if seed is not None:
         changes["seed"] = seed
     if task is not None:
-        if not (inspect.isclass(task) and issubclass(task, Task)) or inspect.isabstract(task):
-            wanted = "pass a subclass of evobot.Task that defines score, not an instance"
+        if not (inspect.isclass(task) and issubclass(task, Task | Reward)) or inspect.isabstract(
+            task
+        ):
+            wanted = "pass a complete subclass of evobot.Task or evobot.Reward, not an instance"
             raise EvobotError(f"{quoted(task)} is not a task; {wanted}")
         changes["task"] = f"{TASK_FROM_PYTHON}{task.__qualname__}"
     return _found(source).changed(changes)

@@ -76,5 +76,10 @@ def _print_summary(summary: Mapping[str, Any]) -> None:
     if "runs" in summary:
         print(f"{summary['runs']} runs; the study's table `runs` has a row for each.")
     print(f"Best fitness {summary['best_fitness']:.6g}, in {summary['evaluations']:,} evaluations.")
+    if "stored_fitness" in summary:
+        print(f"That is from fresh starts; on board it was {summary['stored_fitness']:.3f}.")
+    if "mean_performance" in summary:
+        mean, final = summary["mean_performance"], summary["final_performance"]
+        print(f"Performance {mean:.3f} over the whole run, and {final:.3f} at its end.")
     print(f"Champion: {summary['champion']}")
     print(f"Look at it with: evobot inspect {shlex.quote(summary['run'])}")
