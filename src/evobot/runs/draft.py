@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from evobot.errors import EvobotError, located, quoted
+from evobot.errors import EvobotError, located, quoted, warn
 from evobot.files import File
-from evobot.runs.experiment import Experiment
+from evobot.runs.experiment import SCHEMES, Experiment
 from evobot.runs.folder import CHAMPION
 from evobot.settings import Key, dotted, holds
 
@@ -63,6 +63,7 @@ class Draft:
     ) -> "Draft":
         """With other values for dotted keys; None removes one. Paths are the working folder's."""
         data, changes = copy.deepcopy(self.data), self._with_one_budget(changes)
+        changes = {**dict.fromkeys(self._left_behind(changes)), **changes}
         for name, value in changes.items():
             with located(origin((name,))):
                 _put(data, name, copy.deepcopy(value))
@@ -84,6 +85,20 @@ class Draft:
         is_new = [changes.get(f"evolution.{budget}") is not None for budget in BUDGETS]
         old = (f"evolution.{b}" for b in BUDGETS if holds(self.data, ("evolution", b)))
         return {**dict.fromkeys(old), **changes} if any(is_new) else changes
+
+    def _left_behind(self, changes: Mapping[str, Any]) -> list[str]:
+        """A new scheme sets aside those of the old one's settings that it does not have."""
+        table, new = self.data.get("evolution"), changes.get(SCHEMES.tag)
+        if not isinstance(table, dict) or not isinstance(new, str) or new not in SCHEMES.forms:
+            return []
+        if (old := table.get("scheme", SCHEMES.default)) == new:
+            return []
+        own = (name for name in table if old in SCHEMES.owners(name))
+        # No two schemes have an algorithm in common.
+        keys = [f"evolution.{n}" for n in own if n == "algorithm" or new not in SCHEMES.owners(n)]
+        if keys := [key for key in keys if key not in changes]:
+            warn(f"leaving out {', '.join(keys)}, which the {new} scheme cannot use")
+        return keys
 
     def check(self) -> Experiment:
         return Experiment.checked(self.data, self.locate, self.find_file)
