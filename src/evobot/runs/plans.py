@@ -8,10 +8,8 @@ from typing import Any
 
 from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, located
-from evobot.offline.algorithm import Algorithm
-from evobot.offline.cma_es import MAX_GENES, CmaEs
+from evobot.offline.algorithm import Algorithm, Breeder, Encoding, Genome
 from evobot.offline.evolution_strategy import EvolutionStrategy
-from evobot.offline.genes import Genes
 from evobot.offline.robots import BrainEncoding, RobotBreeder
 from evobot.offline.settings import OfflineEvolution
 from evobot.offline.vectors import VectorBreeder, VectorEncoding
@@ -73,8 +71,9 @@ def _controller_algorithm(
     breeder = VectorBreeder(settings.brain, ancestor, habitat.keep_weights)
     if settings.algorithm != "cma-es":
         return EvolutionStrategy(settings, breeder)
-    _check_gene_count(len(ancestor.weights), settings)
-    return CmaEs(settings, breeder, VectorEncoding(ancestor, settings.brain.weight_bounds))
+    return _cma_es(
+        settings, breeder, VectorEncoding(ancestor, settings.brain.weight_bounds), ancestor
+    )
 
 
 def _robot_algorithm(
@@ -89,16 +88,21 @@ def _robot_algorithm(
     board, planar = BOARDS[robot.hardware], robot.planar is not False
     breeder = RobotBreeder(settings, board, ancestor, robot.keep_brain, planar)
     if settings.algorithm == "cma-es" and ancestor:
-        return CmaEs(settings, breeder, BrainEncoding(ancestor, settings.brain))
+        return _cma_es(settings, breeder, BrainEncoding(ancestor, settings.brain), ancestor)
     return EvolutionStrategy(settings, breeder)
 
 
 def _check_ancestor(ancestor: Robot, settings: OfflineEvolution) -> None:
     if settings.mode == "brain" and not ancestor.motors:
         raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
-    _check_gene_count(len(Genes.of(ancestor.brain.layout, settings.brain)), settings)
 
 
-def _check_gene_count(genes: int, settings: OfflineEvolution) -> None:
-    if settings.algorithm == "cma-es" and genes > MAX_GENES:
-        raise EvobotError(f'the brain has {genes} genes, and CMA-ES takes {MAX_GENES}; use "es"')
+def _cma_es(
+    settings: OfflineEvolution, breeder: Breeder[Genome], encoding: Encoding[Genome], sample: Genome
+) -> Algorithm[Genome]:
+    from evobot.offline.cma_es import MAX_GENES, CmaEs  # Late, since its library loads SciPy.
+
+    if (genes := len(encoding.point(sample))) > MAX_GENES:
+        problem = f'the brain has {genes} genes, and CMA-ES takes {MAX_GENES}; use "es"'
+        raise EvobotError(problem, "evolution.algorithm")
+    return CmaEs(settings, breeder, encoding)
