@@ -8,8 +8,14 @@ from numpy.typing import NDArray
 
 from evobot.online.records import History, Records, champion_dtype
 from evobot.online.world import State
+from evobot.randomness import derived_seed
 
 SIZE = 10
+
+
+def validation_seed(run_seed: int) -> int:
+    """All members meet the same starts and noise, which are not those of the run."""
+    return derived_seed(run_seed, "validation")
 
 
 class HallOfFame:

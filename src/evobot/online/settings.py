@@ -42,6 +42,11 @@ class SchemeSettings(Settings):
         return self.evaluations * self.trial_steps
 
     @property
+    def validation_steps(self) -> int:
+        """How long the chapter tries a champion from a fresh start."""
+        return 10 * self.evaluation_steps
+
+    @property
     def radio_interval(self) -> int | None:
         """The steps between broadcasts, or None if the scheme does not use the robots' radio."""
         return None

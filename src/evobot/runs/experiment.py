@@ -56,7 +56,6 @@ _TASKS: dict[str, tuple[Collection[str], Collection[str]]] = {
     "physics": (BUILT_IN, LOADERS),
     "arena": (REWARDS, (".py",)),
 }
-_VALIDATION_EVALUATIONS = 10
 
 
 def _world_kind(info: ValidationInfo) -> str:
@@ -123,7 +122,7 @@ def validation_steps(experiment: Experiment) -> int:
     scheme = experiment.evolution
     timing = scheme if isinstance(scheme, SchemeSettings) else SchemeSettings()
     chosen: int | None = getattr(experiment.world, "validation_steps", None)
-    return chosen or _VALIDATION_EVALUATIONS * timing.evaluation_steps
+    return chosen or timing.validation_steps
 
 
 def as_data(experiment: Experiment, name_file: Callable[[File], str]) -> dict[str, Any]:

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.online.driver import Driver
-from evobot.online.hall_of_fame import HallOfFame
+from evobot.online.hall_of_fame import HallOfFame, validation_seed
 from evobot.online.records import WINDOW_STEPS, History
 from evobot.online.settings import OnlineSettings
 from evobot.online.world import State, joined, part
-from evobot.randomness import derived_seed
 from evobot.runs import online_history as tables
 from evobot.runs.genomes import write_champion
 from evobot.runs.habitat import Habitat
@@ -37,7 +36,7 @@ class OnlineLoop:
     def __init__(self, seed: int, settings: OnlineSettings, habitat: Habitat) -> None:
         world = habitat.living(seed)
         self._settings, self._habitat, self._robots = settings, habitat, world.robots
-        self._validation_seed = derived_seed(seed, "validation")
+        self._validation_seed = validation_seed(seed)
         self._driver = Driver(settings, world, seed, habitat.first_genes)
         self._hall = HallOfFame(world.robots, len(world.resting_genome))
         self._totals = _Totals()

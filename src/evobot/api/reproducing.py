@@ -1,0 +1,115 @@
+"""Running the chapter's experiments, and writing their figures and numbers."""
+
+import csv
+import io
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from evobot.errors import EvobotError
+from evobot.files import write_whole
+from evobot.runs import chapter
+from evobot.runs.chapter import Outcome, Sizes
+from evobot.runs.folder import sole_writer, unused_folder
+from evobot.runs.progress import Listener, Progress
+from evobot.runs.scoring import worker_count
+from evobot.show.chapter import FIGURES
+from evobot.show.claims import Finding, findings
+from evobot.show.style import rendered, styled
+
+Row = dict[str, Any]
+
+_CLAIMS = "claims.csv"
+
+
+def reproduce(
+    out: Path | None,
+    overwrite: bool,
+    seed: int,
+    workers: int | None,
+    progress: Listener,
+    sizes: Sizes = Sizes(),  # noqa: B008
+) -> dict[str, Any]:
+    """Returns what `evobot reproduce --json` prints."""
+    workers = worker_count(workers)
+    folder = out or unused_folder(Path("runs", f"chapter-seed{seed}"))
+    paths = [folder / name for name in (*FIGURES, *_TABLES, _CLAIMS)]
+    with sole_writer(folder):
+        if not overwrite and (taken := next(filter(os.path.exists, paths), None)):
+            problem = "this file exists; choose another --out, or add --overwrite"
+            raise EvobotError(problem, str(taken))
+        outcomes = _run(chapter.conditions(seed, sizes), workers, folder, progress)
+        claims = [_claim_row(finding) for finding in findings(outcomes, seed)]
+        _write(folder, outcomes, claims)
+    return {"out": str(folder), "seed": seed, "files": list(map(str, paths)), "claims": claims}
+
+
+def _run(
+    runs: Sequence[chapter.Condition], workers: int, folder: Path, progress: Listener
+) -> list[Outcome]:
+    outcomes, done, total = [], 0, sum(run.evaluations * run.robots for run in runs)
+    progress(Progress(str(folder), 0.0, 0, None, 0))
+    for outcome in chapter.outcomes(runs, workers):
+        outcomes.append(outcome)
+        done += outcome.champion_fitness.size
+        progress(Progress(str(folder), done / total, done, None, 0))
+    return outcomes
+
+
+def _write(folder: Path, outcomes: Sequence[Outcome], claims: list[Row]) -> None:
+    write_whole(folder / _CLAIMS, _csv(claims))
+    for name, rows in _TABLES.items():
+        write_whole(folder / name, _csv(list(rows(outcomes))))
+    with styled():
+        for name, draw in FIGURES.items():
+            write_whole(folder / name, rendered(draw(outcomes)))
+
+
+def _claim_row(finding: Finding) -> Row:
+    claim, (difference, low, high) = finding.claim, finding.difference
+    return {
+        "claim": claim.text,
+        "verdict": finding.verdict,
+        "measure": claim.measure,
+        "factor": claim.factor,
+        "levels": list(claim.levels),
+        "means": finding.means,
+        "difference": difference,
+        "difference_low": low,
+        "difference_high": high,
+        "effect_size": finding.trend.size,
+        "test": finding.test,
+        "runs": finding.runs,
+        "p": finding.trend.p,
+    }
+
+
+def _run_rows(outcomes: Sequence[Outcome]) -> Iterable[Row]:
+    return (run.condition._asdict() | run.measures for run in outcomes)
+
+
+def _hall_of_fame_rows(outcomes: Sequence[Outcome]) -> Iterable[Row]:
+    for name in chapter.REEVALUATIONS:
+        for rank, (run, member) in enumerate(chapter.ten_best(outcomes, name), start=1):
+            row = {"reevaluation": name, "rank": rank, "seed": run.condition.seed}
+            scores = {f"start_{n}": score for n, score in enumerate(member.scores.tolist(), 1)}
+            yield row | {"stored_fitness": member.stored_fitness} | scores
+
+
+_TABLES: dict[str, Callable[[Sequence[Outcome]], Iterable[Row]]] = {
+    "runs.csv": _run_rows,
+    "hall-of-fame.csv": _hall_of_fame_rows,
+}
+
+
+def _csv(rows: Sequence[Row]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([list(rows[0]), *(map(_cell, row.values()) for row in rows)])
+    return text.getvalue().encode("utf-8-sig")  # The mark lets spreadsheets read μ.
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_cell, value))
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

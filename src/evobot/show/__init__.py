@@ -1,0 +1,1 @@
+"""Figures and statistics, drawn without a display."""
