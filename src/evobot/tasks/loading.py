@@ -8,6 +8,7 @@ from evobot.physics.world import World
 from evobot.robot.robot import Robot
 from evobot.tasks.evaluation import evaluate
 from evobot.tasks.score import Score
+from evobot.tasks.scripts.evaluation import check_script, evaluate_script
 from evobot.tasks.task import Task
 from evobot.tasks.user_code import subclass_in
 
@@ -19,5 +20,10 @@ def _python(file: File) -> Evaluation:
     return functools.partial(evaluate, subclass_in(file, Task))
 
 
-LOADERS: dict[str, Callable[[File], Evaluation]] = {".py": _python}
+def _javascript(file: File) -> Evaluation:
+    check_script(file)
+    return functools.partial(evaluate_script, file)
+
+
+LOADERS: dict[str, Callable[[File], Evaluation]] = {".py": _python, ".js": _javascript}
 """By suffix. Each refuses a broken file, and is quick when it meets a file again."""

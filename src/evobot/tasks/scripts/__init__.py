@@ -1,0 +1,1 @@
+"""Tasks written as RoboGen's JavaScript scenarios."""

@@ -1,0 +1,71 @@
+"""Checking a script, and scoring one robot under it."""
+
+import functools
+import sys
+
+from evobot.errors import EvobotError, warn
+from evobot.files import File
+from evobot.physics.simulation import Simulation
+from evobot.physics.world import World
+from evobot.robot.robot import Robot
+from evobot.tasks.score import FAILED, Score, TrialScore
+from evobot.tasks.scripts.processes import borrowed_worker
+from evobot.tasks.scripts.scene import MayCall
+from evobot.tasks.scripts.script import LacksDataError, Script
+from evobot.tasks.scripts.trial import Outcome, run_trial
+
+_FORK_HOOK = "complexityCost"
+
+
+@functools.lru_cache(maxsize=16)
+def check_script(file: File) -> None:
+    """Refuse a script that does not load, or that gives no fitness."""
+    with borrowed_worker() as worker:
+        script = Script(file, worker)
+        script.load(seed=0)
+    if "getFitness" not in script.lines:
+        problem = "the script has no getFitness; add that function, and have it return a number"
+        raise EvobotError(problem, file.name)
+    if _FORK_HOOK in script.lines and file.text.count(_FORK_HOOK) == 1:
+        place = file.place(script.lines[_FORK_HOOK])
+        warn(f"{place}: only a fork of RoboGen calls {_FORK_HOOK}; call it from getFitness")
+
+
+def evaluate_script(file: File, world: World, robot: Robot, seed: int) -> Score:
+    """Try the robot from each start. The result depends on nothing but the arguments."""
+    try:
+        return _evaluate(file, world, robot, seed, functools.cache(file.text.__contains__))
+    except LacksDataError:
+        # It calls a method that its text does not name, as in robot["get" + kind]().
+        return _evaluate(file, world, robot, seed, lambda method: True)
+
+
+def _evaluate(file: File, world: World, robot: Robot, seed: int, may_call: MayCall) -> Score:
+    with borrowed_worker() as worker:
+        script = Script(file, worker)
+        try:
+            script.load(seed)
+            outcomes = _run_trials(script, world, robot, seed, may_call)
+            fitness = FAILED if outcomes[-1].ending.is_failure else script.fitness()
+        except EvobotError:
+            sys.stderr.write(script.printed)
+            raise
+    sys.stderr.write(script.printed)  # All at once, so that threads do not mix robots' lines.
+    trials = (
+        TrialScore(fitness, ending.name.lower(), round(steps * world.time_step, 9))
+        for ending, steps in outcomes
+    )
+    return Score(fitness, tuple(trials))
+
+
+def _run_trials(
+    script: Script, world: World, robot: Robot, seed: int, may_call: MayCall
+) -> list[Outcome]:
+    """As in RoboGen, none is run after one that fails."""
+    outcomes = []
+    for start in range(len(world.starts)):
+        begin = functools.partial(Simulation, robot, world, start, seed)
+        outcomes.append(run_trial(script, begin, may_call))
+        if outcomes[-1].ending.is_failure:
+            break
+    return outcomes

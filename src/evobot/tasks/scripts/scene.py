@@ -1,0 +1,124 @@
+"""What a script is given of a trial: a description for world.js, and rows of numbers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from evobot.physics.sensors import AMBIENT_LIGHT
+from evobot.physics.simulation import Simulation
+from evobot.physics.snapshot import Snapshots, as_numbers
+from evobot.robot.catalogue import Sensor
+from evobot.robot.geometry import Array
+from evobot.robot.robot import sensor_kinds
+from evobot.tasks.task import Trial
+
+MayCall = Callable[[str], bool]
+"""Whether the script may call the method of this name."""
+
+_SENSOR_TYPES = {
+    Sensor.IMU: "ImuSensorElement",
+    Sensor.LIGHT: "LightSensor",
+    Sensor.INFRARED: "IrSensor",
+    Sensor.TOUCH: "TouchSensor",
+}
+_MOTOR_METHODS = {"angle": "getPosition", "speed": "getVelocity", "torque": "getTorque"}
+_BOX_COLUMNS = 6
+
+
+class View:
+    """The quantities that a script may ask for. Handing over all would cost more than its hooks.
+
+    Attributes:
+        scene: The trial at its start, with each changing quantity's first column in the rows.
+        has_box: Whether rows end with the robot's bounding box. No snapshot holds that, so such
+            rows must be made one at a time, as the simulation stands.
+    """
+
+    def __init__(self, simulation: Simulation, may_call: MayCall) -> None:
+        self._may_call = may_call
+        self._taken: list[int] = []
+        # A snapshot in which each number is its own place, to look places up by name.
+        places = np.arange(simulation.snapshot_type.itemsize // 8, dtype=float)
+        self._places = places.view(simulation.snapshot_type)[0]
+        self.has_box = may_call("getAABB")
+        lights = np.column_stack([simulation.light_positions, simulation.light_intensities])
+        self.scene: dict[str, Any] = {
+            "parts": self._parts(simulation),
+            "sensors": self._sensors(simulation),
+            "motors": self._motors(simulation),
+            "obstacles": self._obstacles(simulation) if may_call("getObstacles") else None,
+            "lights": lights.tolist(),
+            "ambientLight": AMBIENT_LIGHT,
+        }
+        self.scene["box"] = len(self._taken) if self.has_box else None
+        self.scene["columns"] = len(self._taken) + _BOX_COLUMNS * self.has_box
+        self._columns = np.array(self._taken, np.intp)
+
+    def rows(self, snapshots: Snapshots, simulation: Simulation) -> Array:
+        rows = as_numbers(snapshots).take(self._columns, axis=1)
+        return np.hstack([rows, simulation.bounding_box.reshape(1, -1)]) if self.has_box else rows
+
+    def present_row(self, simulation: Simulation) -> Array:
+        return self.rows(np.array([simulation.snapshot()]), simulation)
+
+    def _column(self, group: str, index: int, quantity: str, *methods: str) -> int | None:
+        """Add a quantity to the rows, if the script may call all the methods that lead to it."""
+        if not all(map(self._may_call, methods)):
+            return None
+        first = len(self._taken)
+        self._taken += self._places[group][quantity][index].ravel().tolist()
+        return first
+
+    def _parts(self, simulation: Simulation) -> list[dict[str, Any]]:
+        inputs = simulation.robot.brain.layout.inputs
+        sensors: dict[str, list[int]] = {}
+        for index in sorted(range(len(inputs)), key=inputs.__getitem__):
+            sensors.setdefault(inputs[index].part, []).append(index)
+        parts = []
+        for n, part in enumerate(simulation.robot.body.parts):
+            way = ("getBodyParts",) if n else ()
+            parts.append(
+                {
+                    "id": part.id,
+                    "type": part.type.name,
+                    "sensors": sensors.get(part.id, []),
+                    "position": self._column("parts", n, "position", "getRootPosition", *way),
+                    "quaternion": self._column("parts", n, "quaternion", "getRootAttitude", *way),
+                }
+            )
+        return parts
+
+    def _sensors(self, simulation: Simulation) -> list[dict[str, Any]]:
+        robot = simulation.robot
+        return [
+            {
+                "label": label,
+                "type": _SENSOR_TYPES[kind],
+                "reading": self._column("sensors", n, "reading", "getSensors"),
+            }
+            for n, (label, kind) in enumerate(zip(robot.sensors, sensor_kinds(robot), strict=True))
+        ]
+
+    def _motors(self, simulation: Simulation) -> list[dict[str, Any]]:
+        return [
+            {"partId": part, "ioId": number}
+            | {
+                quantity: self._column("motors", n, quantity, "getMotors", method)
+                for quantity, method in _MOTOR_METHODS.items()
+            }
+            for n, (part, number) in enumerate(simulation.robot.brain.layout.outputs)
+        ]
+
+    def _obstacles(self, simulation: Simulation) -> list[dict[str, Any]]:
+        """A fixed obstacle has its pose where a movable one has columns."""
+        trial, obstacles = Trial(simulation), simulation.scene.placement.obstacles
+        poses = trial.obstacle_positions.tolist(), trial.obstacle_quaternions.tolist()
+        described = [
+            {"isMovable": o.is_movable, "size": o.size, "position": position, "quaternion": turn}
+            for o, position, turn in zip(obstacles, *poses, strict=True)
+        ]
+        for n, movable in enumerate(one for one in described if one["isMovable"]):
+            for quantity in ("position", "quaternion"):
+                movable[quantity] = self._column("obstacles", n, quantity)
+        return described
