@@ -20,6 +20,8 @@ _FORK_HOOK = "complexityCost"
 @functools.lru_cache(maxsize=16)
 def check_script(file: File) -> None:
     """Refuse a script that does not load, or that gives no fitness."""
+    if not file.text.strip():
+        raise EvobotError("the script is empty; write one object: { getFitness: ... }", file.name)
     with borrowed_worker() as worker:
         script = Script(file, worker)
         script.load(seed=0)
@@ -33,23 +35,23 @@ def check_script(file: File) -> None:
 
 def evaluate_script(file: File, world: World, robot: Robot, seed: int) -> Score:
     """Try the robot from each start. The result depends on nothing but the arguments."""
-    try:
-        return _evaluate(file, world, robot, seed, functools.cache(file.text.__contains__))
-    except LacksDataError:
-        # It calls a method that its text does not name, as in robot["get" + kind]().
-        return _evaluate(file, world, robot, seed, lambda method: True)
-
-
-def _evaluate(file: File, world: World, robot: Robot, seed: int, may_call: MayCall) -> Score:
+    is_named = functools.cache(file.text.__contains__)
     with borrowed_worker() as worker:
-        script = Script(file, worker)
         try:
-            script.load(seed)
-            outcomes = _run_trials(script, world, robot, seed, may_call)
-            fitness = FAILED if outcomes[-1].ending.is_failure else script.fitness()
-        except EvobotError:
-            sys.stderr.write(script.printed)
-            raise
+            return _evaluate(Script(file, worker), world, robot, seed, is_named)
+        except LacksDataError:
+            # It calls a method that its text does not name, as in robot["get" + kind]().
+            return _evaluate(Script(file, worker), world, robot, seed, lambda method: True)
+
+
+def _evaluate(script: Script, world: World, robot: Robot, seed: int, may_call: MayCall) -> Score:
+    try:
+        script.load(seed)
+        outcomes = _run_trials(script, world, robot, seed, may_call)
+        fitness = FAILED if outcomes[-1].ending.is_failure else script.fitness()
+    except EvobotError:
+        sys.stderr.write(script.printed)
+        raise
     sys.stderr.write(script.printed)  # All at once, so that threads do not mix robots' lines.
     trials = (
         TrialScore(fitness, ending.name.lower(), round(steps * world.time_step, 9))

@@ -34,7 +34,8 @@ class Worker:
     def ask(self, request: tuple[object, ...]) -> dict[str, Any] | None:
         """The reply, or None if the process ended instead."""
         requests, replies = self.process.stdin, self.process.stdout
-        assert requests and replies  # noqa: PT018
+        assert requests is not None
+        assert replies is not None
         with contextlib.suppress(OSError):
             requests.write(pickle.dumps(request))
             requests.flush()

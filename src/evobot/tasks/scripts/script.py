@@ -112,7 +112,7 @@ class Script:
         if reply is None:
             raise self._error(self._cause_of_death(), name)
         news: dict[str, Any] = reply["report"]
-        self.printed += news["printed"]
+        self.printed += news["printed"].encode(errors="replace").decode()  # Lone surrogates.
         if news["lacksData"]:
             raise LacksDataError
         if reply["error"] is not None:

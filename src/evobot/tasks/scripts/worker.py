@@ -14,7 +14,7 @@ from typing import Any
 
 import quickjs
 
-_GRACE = 1.0
+_GRACE = 0.5
 """The seconds that QuickJS has to interrupt a script, and so find its line, before all ends."""
 
 _LONGEST_ERROR = 10_000
@@ -32,7 +32,7 @@ class Engine:
         self._context.eval("delete globalThis.call; delete globalThis.report")
 
     def call(self, name: str, argument: str, numbers: bytes, seconds: float) -> dict[str, Any]:
-        error, began = None, time.process_time()
+        error, began = None, time.thread_time()
         self._context.set_time_limit(seconds)
         self._context.set_memory_limit(self._memory)
         try:
@@ -44,7 +44,7 @@ class Engine:
         self._context.set_time_limit(-1)
         self._context.set_memory_limit(2 * self._memory)
         report = json.loads(self._report())
-        return {"report": report, "error": error, "seconds": time.process_time() - began}
+        return {"report": report, "error": error, "seconds": time.thread_time() - began}
 
 
 def _abridged(error: str) -> str:
@@ -66,8 +66,11 @@ def _die_after(seconds: float | None) -> None:
 def main() -> None:
     if sys.platform != "win32":
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    while sys.stdin.buffer.peek(1):
-        fresh, name, argument, numbers, seconds = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            fresh, name, argument, numbers, seconds = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         _die_after(seconds + _GRACE)
         if fresh:
             engine = Engine(*fresh)

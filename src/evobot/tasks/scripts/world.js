@@ -41,7 +41,7 @@ function openWorld(scene, events) {
     });
   const fixedVector = ([x, y, z]) => () => ({ x, y, z });
   const fixedQuaternion = ([w, x, y, z]) => () => ({ x, y, z, w });
-  const copiesOf = (list) => () => [...list];
+  const copiesOf = (list) => () => list.toSpliced(); // The quickest copy in QuickJS.
 
   const sensors = scene.sensors.map(({ label, type, reading }) => ({
     __proto__: NOTES_MISSES,
