@@ -1,0 +1,121 @@
+"""Time evaluations under scripts, against the same ones under the built-in racing task.
+
+Run `python benchmarks/scripts.py [ROBOT ...]`. Costs are in processor time, that of the scripts'
+own processes included. Scaling is in wall time, so it needs idle cores; racing is its control.
+"""
+
+import functools
+import resource
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from evobot import Robot, load_robot
+from evobot.examples import examples
+from evobot.files import File
+from evobot.physics.world import Light, World
+from evobot.robot.brain import Brain, Neuron, motor_addresses, sensor_addresses
+from evobot.runs.scoring import worker_count
+from evobot.tasks.builtin import Racing
+from evobot.tasks.evaluation import evaluate
+from evobot.tasks.loading import LOADERS, Evaluation
+from evobot.tasks.scripts.processes import close_idle_workers
+
+ROUNDS = 5
+EVALUATIONS = 10
+WORLD = World(lights=(Light(position=(1.0, 1.0, 0.3)),))
+
+# As people write them: with global variables, and asking for each list again at every step.
+READS_EVERYTHING = """{
+  sum: 0,
+  afterSimulationStep: function () {
+    sensors = this.getRobot().getSensors();
+    for (i = 0; i < sensors.length; i++) this.sum += sensors[i].read();
+    motors = this.getRobot().getMotors();
+    for (i = 0; i < motors.length; i++)
+      this.sum += motors[i].getPosition() + motors[i].getVelocity() + motors[i].getTorque();
+    return true;
+  },
+  getFitness: function () { return this.sum; },
+}"""
+
+MOVES_A_LIGHT = """{
+  steps: 0,
+  afterSimulationStep: function () {
+    this.getEnvironment().getLightSources()[0].setPosition(1, ++this.steps / 1000, 0.3);
+    return true;
+  },
+  getFitness: function () { return this.steps; },
+}"""
+
+BUILT_IN = functools.partial(evaluate, Racing)
+RACING = LOADERS[".js"](File.read(examples()["race"] / "racing.js"))
+READING = LOADERS[".js"](File("reads.js", READS_EVERYTHING.encode()))
+MOVING = LOADERS[".js"](File("moves.js", MOVES_A_LIGHT.encode()))
+
+
+def robots() -> dict[str, Robot]:
+    body = load_robot(examples()["avoid"] / "rover.txt").body
+    wheels = [Neuron(address, bias=n - 0.7) for n, address in enumerate(motor_addresses(body))]
+    rover = Robot(body, Brain.of(sensor_addresses(body), wheels, [], {}))
+    return {"crawler": load_robot(examples()["gait"] / "crawler.txt"), "rover": rover}
+
+
+def processor_time() -> float:
+    close_idle_workers()  # A child's time is counted only once it has ended.
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def cost(evaluation: Evaluation, robot: Robot, count: int = EVALUATIONS) -> float:
+    """Seconds for each evaluation after the first, which starts a process."""
+
+    def total(evaluations: int) -> float:
+        began = processor_time()
+        for seed in range(evaluations):
+            evaluation(WORLD, robot, seed)
+        return processor_time() - began
+
+    return (total(count + 1) - total(1)) / count
+
+
+def speed_up(evaluation: Evaluation, robot: Robot, threads: int) -> float:
+    def wall_time(workers: int) -> float:
+        with ThreadPoolExecutor(workers) as pool:
+            score = functools.partial(evaluation, WORLD, robot)
+            list(pool.map(score, range(workers)))
+            began = time.perf_counter()
+            list(pool.map(score, range(EVALUATIONS * workers)))
+            return (time.perf_counter() - began) / workers
+
+    return wall_time(1) / wall_time(threads)
+
+
+def print_cost(label: str, evaluation: Evaluation, robot: Robot, count: int = EVALUATIONS) -> None:
+    ratios = [cost(evaluation, robot, count) / cost(BUILT_IN, robot) for _ in range(ROUNDS)]
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+    print(f"  {label}: {statistics.median(ratios):.2f} × the time ({spread})")
+
+
+def print_scaling(robot: Robot, threads: int) -> None:
+    rounds = [
+        [speed_up(task, robot, threads) for task in (READING, BUILT_IN)] for _ in range(ROUNDS)
+    ]
+    script, control = map(statistics.median, zip(*rounds, strict=True))
+    print(f"  reading on {threads} threads: {script:.2f} × as fast (built in: {control:.2f} ×)")
+
+
+def main() -> None:
+    for name, robot in ({path: load_robot(path) for path in sys.argv[1:]} or robots()).items():
+        built_in, script = (task(WORLD, robot, 0).fitness for task in (BUILT_IN, RACING))
+        print(f"{name} {robot!r}: {cost(BUILT_IN, robot) * 1000:.1f} ms built in")
+        print(f"  racing scores {built_in:.12f} built in, and {script:.12f} as a script")
+        print_cost("racing, with no per-step hook", RACING, robot)
+        print_cost("reading every sensor and motor", READING, robot)
+        print_cost("moving a light at every step", MOVING, robot, count=1)
+        print_scaling(robot, worker_count(None))
+
+
+if __name__ == "__main__":
+    main()
