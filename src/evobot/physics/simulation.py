@@ -10,7 +10,8 @@ from evobot.physics.rigging import Scene
 from evobot.physics.snapshot import Snapshots, as_numbers, snapshot_type
 from evobot.physics.world import World
 from evobot.randomness import stream
-from evobot.robot.geometry import Array
+from evobot.robot.assembly import assemble, bounding_box
+from evobot.robot.geometry import Array, Frame
 from evobot.robot.robot import Robot
 
 _STEPS_PER_CALL = 4096
@@ -52,6 +53,15 @@ class Simulation:
     @property
     def light_intensities(self) -> Array:
         return self._rig.sensors.light_intensity.copy()
+
+    @property
+    def bounding_box(self) -> Array:
+        """The low and the high corner of the box around all the robot's shapes."""
+        shapes = [shape for part in assemble(self.robot.body) for shape in part.shapes]
+        bodies = {link: self._data.body(f"link{link}") for link in {s.link for s in shapes}}
+        links = {link: Frame(body.xpos, body.xmat.reshape(3, 3)) for link, body in bodies.items()}
+        moved = [shape._replace(frame=links[shape.link].compose(shape.frame)) for shape in shapes]
+        return np.array(bounding_box(moved))
 
     def set_light(self, light: int, position: Array, intensity: float) -> None:
         if position.shape != (3,) or not np.all(np.abs([*position, intensity]) < 1e9):

@@ -69,6 +69,11 @@ class Trial:
         return self._now("parts", "quaternion")
 
     @property
+    def bounding_box(self) -> Array:
+        """The low and the high corner of the box around the robot: 2 × 3."""
+        return self._simulation.bounding_box
+
+    @property
     def sensors(self) -> Array:
         """The readings, without noise."""
         return self._now("sensors", "reading")
@@ -99,6 +104,12 @@ class Trial:
         turns = np.array([quaternion_of(o.shape.frame.axes) for o in obstacles]).reshape(-1, 4)
         turns[[o.is_movable for o in obstacles]] = self._now("obstacles", "quaternion")
         return turns
+
+    @property
+    def obstacle_sizes(self) -> Array:
+        """Obstacles × 3: their full lengths."""
+        obstacles = self._simulation.scene.placement.obstacles
+        return np.array([obstacle.size for obstacle in obstacles]).reshape(-1, 3)
 
     @property
     def light_positions(self) -> Array:
