@@ -10,7 +10,7 @@ from evobot.files import File, Line, number
 
 Row = tuple[dict[str, Any], str]
 
-_THINNEST = 1e-6
+THINNEST = 1e-6
 """RoboGen takes a box of no thickness; MuJoCo does not."""
 
 
@@ -20,7 +20,7 @@ def read_obstacles(file: File) -> Iterator[Row]:
         _check_count(values, (6, 7, 11), forms, line)
         if len(values) == 6:
             values.insert(2, values[4] / 2)
-        size = [length or _THINNEST for length in values[3:6]]
+        size = [length or THINNEST for length in values[3:6]]
         obstacle = {"position": values[:3], "size": size, "density": values[6]}
         if len(values) == 11 and values[10] < 0:
             turn = f"{values[10]:g} is ignored, as in RoboGen; write {values[10] % 360:g}"
