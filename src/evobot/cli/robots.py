@@ -1,7 +1,6 @@
 """The commands that take one robot: `simulate`, `inspect` and `export`."""
 
 import contextlib
-import dataclasses
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -38,7 +37,8 @@ def simulate(
     with contextlib.redirect_stdout(sys.stderr):  # A user's task may print.
         score = simulating.simulate(robot, world, seed=seed, changes=changes(settings))
     if as_json:
-        print_json(dataclasses.asdict(score))
+        trials = [{"fitness": t.fitness, "ended": t.ended, "time": t.time} for t in score.trials]
+        print_json({"fitness": score.fitness, "trials": trials})
         return
     for number, trial in enumerate(score.trials, start=1):
         print(f"Start {number}: {trial.fitness:.6g} ({trial.ended}, at {trial.time:g} s)")

@@ -1,5 +1,7 @@
 """One trial of one robot, which its caller advances and watches."""
 
+from typing import NamedTuple
+
 import mujoco
 import numpy as np
 
@@ -10,7 +12,7 @@ from evobot.physics.rigging import Scene
 from evobot.physics.snapshot import Snapshots, as_numbers, snapshot_type
 from evobot.physics.world import World
 from evobot.randomness import stream
-from evobot.robot.geometry import Array
+from evobot.robot.geometry import Array, Frame
 from evobot.robot.robot import Robot
 
 _STEPS_PER_CALL = 4096
@@ -19,12 +21,22 @@ _STEPS_PER_CALL = 4096
 _NO_RECORD = np.zeros((0, 0))
 
 
+class LightChange(NamedTuple):
+    """What a task made of a light, after so many steps."""
+
+    steps: int
+    light: int
+    position: tuple[float, ...]
+    intensity: float
+
+
 class Simulation:
     """A robot at one of a world's starts. How it is advanced never changes what happens.
 
     Attributes:
         steps: How many it has taken.
         ending: Why it is over; None until then.
+        light_changes: With `steps`, all that a task has done, and so all that a replay needs.
     """
 
     def __init__(self, robot: Robot, world: World, start: int = 0, seed: int = 0) -> None:
@@ -32,6 +44,7 @@ class Simulation:
         self.scene = Scene.of(robot.body, world, world.starts[start])
         self.steps = 0
         self.ending = Ending.OVERLAP if self.scene.placement.blocked else None
+        self.light_changes: list[LightChange] = []
         self._data = self.scene.initial_data()
         self._rig = rig = self.scene.rig(robot, self._data)
         self._handle = loop.handle_of(rig)
@@ -53,11 +66,17 @@ class Simulation:
     def light_intensities(self) -> Array:
         return self._rig.sensors.light_intensity.copy()
 
+    def link_frame(self, link: int) -> Frame:
+        """Takes whatever is on a link from where it was assembled to where it is now."""
+        body = self._data.body(f"link{link}")
+        return Frame(body.xpos.copy(), body.xmat.reshape(3, 3).copy())
+
     def set_light(self, light: int, position: Array, intensity: float) -> None:
         if position.shape != (3,) or not np.all(np.abs([*position, intensity]) < 1e9):
             given = f"{position.tolist()} and {intensity}"
             raise EvobotError(f"a light needs a finite x, y, z and intensity, not {given}")
         self._rig.sensors.light_intensity[light] = intensity
+        self.light_changes.append(LightChange(self.steps, light, (*position.tolist(),), intensity))
         if not np.array_equal(position, self._rig.engine.mocap_pos[light]):
             self._rig.engine.mocap_pos[light] = position
             mujoco.mj_step1(self.scene.model, self._data)

@@ -37,7 +37,8 @@ def _run_trial(task: Task, simulation: Simulation) -> tuple[TrialScore, bool]:
         if not (simulation.ending and simulation.ending.is_failure):
             task.after_step(trial)
     fitness = FAILED if ending.is_failure else _number_from(task.score, trial)
-    return TrialScore(fitness, ending.name.lower(), round(trial.time, 9)), ending.is_failure
+    course = ending.name.lower(), round(trial.time, 9), tuple(simulation.light_changes)
+    return TrialScore(fitness, *course), ending.is_failure
 
 
 def _number_from(method: Callable[[Any], float], argument: object) -> float:

@@ -1,6 +1,8 @@
 """The outcome of evaluating one robot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from evobot.physics.simulation import LightChange
 
 FAILED = -10000.0
 """The score of a failed trial, and the fitness of its robot. It is RoboGen's."""
@@ -13,6 +15,7 @@ class TrialScore:
     fitness: float
     ended: str
     time: float
+    light_changes: tuple[LightChange, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
