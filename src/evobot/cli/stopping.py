@@ -26,26 +26,36 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 @contextlib.contextmanager
 def watched() -> Iterator["Listener"]:
-    """On Ctrl-C, SIGTERM or an error, say how to resume. What a task prints goes to stderr."""
+    """Show progress, and stop cleanly. What a task prints goes to standard error."""
     from evobot.cli.progress import progress_display
 
+    with stoppable() as note, contextlib.redirect_stdout(sys.stderr), progress_display() as display:
+
+        def listen(progress: "Progress") -> None:
+            note(progress)
+            display(progress)
+
+        yield listen
+
+
+@contextlib.contextmanager
+def stoppable(error_status: int = BAD_INPUT) -> Iterator["Listener"]:
+    """On Ctrl-C, SIGTERM or an error, leave at once, saying how to resume any run heard of."""
     folder: str | None = None
 
     def listen(progress: "Progress") -> None:
         nonlocal folder
         folder = progress.run
-        display(progress)
 
     before = {number: signal.signal(number, _stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        with contextlib.redirect_stdout(sys.stderr), progress_display() as display:
-            yield listen
+        yield listen
     except _Stopped as stopped:
         _leave("Stopped.", folder, 128 + stopped.number)
     except EvobotError as error:
         if folder is None:
             raise
-        _leave(f"error: {error}", folder, BAD_INPUT)
+        _leave(f"error: {error}", folder, error_status)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -45,7 +45,7 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def plain_failures() -> Iterator[None]:
+def plain_failures(status: int = BAD_INPUT) -> Iterator[None]:
     """Print users' mistakes and warnings as one line each, with no traceback."""
     usual_format = warnings.formatwarning
 
@@ -58,6 +58,6 @@ def plain_failures() -> Iterator[None]:
         yield
     except EvobotError as error:
         say(f"error: {error}")
-        sys.exit(BAD_INPUT)
+        sys.exit(status)
     finally:
         warnings.formatwarning = usual_format
