@@ -3,6 +3,9 @@
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
+
+from evobot.errors import EvobotError
 
 Message = Any
 """Protobuf makes its classes at run time, so there is no type to name."""
@@ -20,6 +23,19 @@ _SCHEMA = {
     "NeuralConnection": "src:string dest:string weight:float",
     "Brain": "neuron:Neuron* connection:NeuralConnection*",
     "Robot": "id:int32 body:Body brain:Brain",
+    "Obstacle": "x:float y:float z:float xSize:float ySize:float zSize:float density:float"
+    " xRotation:float yRotation:float zRotation:float rotationAngle:float",
+    "LightSource": "x:float y:float z:float intensity:float=7",
+    "StartPosition": "x:float y:float azimuth:float",
+    "SimulatorConf": "terrainWidth:float terrainLength:float obstacles:Obstacle* scenario:string"
+    " lightSources:LightSource* timeStep:float nTimeSteps:int32 startPositions:StartPosition*"
+    " actuationPeriod:int32 terrainFriction:float sensorNoiseLevel:float motorNoiseLevel:float"
+    " capAcceleration:bool maxLinearAcceleration:float maxAngularAcceleration:float"
+    " maxDirectionShiftsPerSecond:int32 gravityX:float gravityY:float gravityZ:float"
+    " terrainType:int32 terrainHeight:float terrainHeightFieldFileName:string"
+    " disallowObstacleCollisions:bool obstacleOverlapPolicy:uint32",
+    "EvaluationRequest": "robot:Robot configuration:SimulatorConf",
+    "EvaluationResult": "id:int32 fitness:float objectives:float*",
 }
 
 _Field = descriptor_pb2.FieldDescriptorProto
@@ -53,3 +69,15 @@ _POOL = _pool()
 
 def new_message(name: str) -> Message:
     return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"robogenMessage.{name}"))()
+
+
+def parsed(name: str, content: bytes) -> Message:
+    """A whole message of this type. Protobuf itself lets required fields be missing."""
+    message = new_message(name)
+    try:
+        message.ParseFromString(content)
+    except DecodeError:
+        raise EvobotError(f"the packet is garbled: it is not an {name}") from None
+    if not message.IsInitialized():
+        raise EvobotError(f"the packet is not a whole {name}: it lacks a required field")
+    return message

@@ -1,0 +1,49 @@
+"""Evaluating robots for other processes, over RoboGen's protocol."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from evobot.errors import EvobotError
+from evobot.robogen.wire.addresses import MAX_PORT, ServerAddress
+from evobot.robogen.wire.answering import answer
+from evobot.robogen.wire.server import Server
+from evobot.runs.scoring import worker_count
+
+
+def serve(
+    address: ServerAddress,
+    height_maps: Path | None,
+    workers: int | None,
+    ready: Callable[[ServerAddress], None],
+    scored: Callable[[float], None] | None = None,
+) -> None:
+    """Serve until interrupted.
+
+    Args:
+        address: Where to listen. Port 0 is any that is free.
+        height_maps: The folder under which requests may name height maps; by default, none.
+        workers: Threads; by default one for each core.
+        ready: Told the address, once clients can connect.
+        scored: Told each fitness, on a worker's thread.
+    """
+    if not address.host:  # The system would take that for every interface.
+        raise EvobotError("it is empty; use 127.0.0.1, or 0.0.0.0 for all interfaces", "--host")
+    if not 0 <= address.port <= MAX_PORT:
+        raise EvobotError(f"there is no port {address.port}; use 1 to {MAX_PORT}, or 0 for any")
+    if height_maps and not os.path.isdir(height_maps):
+        raise EvobotError(f"{height_maps} is not a folder; name one", "--height-maps")
+
+    def respond(request: bytes) -> bytes:
+        fitness, result = answer(request, height_maps)
+        if scored:
+            scored(fitness)
+        return result
+
+    pool = ThreadPoolExecutor(worker_count(workers), thread_name_prefix="evobot")
+    try:
+        asyncio.run(Server(respond, pool).run(address, ready))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

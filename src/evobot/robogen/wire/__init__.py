@@ -1,0 +1,1 @@
+"""RoboGen's network protocol: its requests, a server that answers them, and a client."""
