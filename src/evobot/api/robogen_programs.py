@@ -1,0 +1,123 @@
+"""What RoboGen's evolver and viewer do, in terms of our runs and trials."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from evobot.api.evolving import start
+from evobot.api.robots import read_robot
+from evobot.api.simulating import simulate
+from evobot.api.sites import site_for
+from evobot.errors import EvobotError, located
+from evobot.files import File
+from evobot.physics.simulation import Simulation
+from evobot.robogen import evolver_conf
+from evobot.robogen.key_values import read_entries
+from evobot.robogen.outputs.folder import configuration_files, output_folder
+from evobot.robogen.outputs.generations import GenerationLog
+from evobot.robogen.outputs.trial_logs import write_trial
+from evobot.robogen.wire.addresses import parse_address
+from evobot.robogen.wire.client import servers
+from evobot.robot.hardware import check_hardware
+from evobot.robot.robot import Robot
+from evobot.runs.draft import Draft
+from evobot.runs.experiment import Experiment
+from evobot.runs.progress import Listener, Progress
+from evobot.runs.work import Site
+from evobot.tasks.score import Score
+
+
+def run_evolver(
+    seed: int,
+    out: Path,
+    conf: Path,
+    *,
+    overwrite: bool,
+    save_all: bool,
+    report: Callable[[str], None],
+    progress: Listener,
+) -> None:
+    """Make an ordinary run, with RoboGen's files beside ours. `report` takes its printed lines."""
+    file = File.read(conf)
+    draft = evolver_conf.read_configuration(file).changed({"seed": seed})
+    experiment = draft.check()
+    if experiment.evolution is None:
+        raise EvobotError("this configures a simulator; name an evolver's configuration", file.name)
+    inputs = list(configuration_files(draft))
+    if experiment.evolution.mode == "brain" and experiment.robot.file:
+        inputs.append(experiment.robot.file)
+    site = _site(file)
+    folder = output_folder(out, overwrite)
+    log = GenerationLog(folder, inputs, save_all, report)
+
+    def listen(now: Progress) -> None:
+        progress(now)
+        log(now)
+
+    try:
+        start(draft, folder, overwrite, None, site, listen)
+    finally:
+        log.catch_up()  # A run that stops may have committed since it last spoke.
+        if not overwrite:
+            with contextlib.suppress(OSError):
+                folder.rmdir()  # If the run never began, the next one gets this name.
+
+
+def _site(conf: File) -> AbstractContextManager[Site]:
+    """The servers that the configuration names, or else this machine's cores."""
+    addresses = []
+    for entry in read_entries(conf, evolver_conf.KEYS).get("socket", []):
+        with located(entry.place):
+            addresses.append(parse_address(entry.text))
+    if not addresses:
+        return site_for(workers=None)
+    return contextlib.nullcontext(Site(functools.partial(servers, addresses=addresses)))
+
+
+@dataclass(frozen=True)
+class ViewedTrial:
+    """One scored trial, with all that is needed to show it again.
+
+    Attributes:
+        robot: Who was tried.
+        experiment: The task, the seed, and a world with only the start that was chosen.
+        score: The outcome.
+        inputs: The files that it was all read from.
+    """
+
+    robot: Robot
+    experiment: Experiment
+    score: Score
+    inputs: tuple[File, ...]
+
+    def write_logs(self, out: Path, overwrite: bool, webgl: bool) -> Path:
+        """Return the folder that was used."""
+        matlab = [File.read(path) for path in sorted(Path().glob("*.m")) if os.path.isfile(path)]
+        folder = output_folder(out, overwrite)
+        simulation = Simulation(self.robot, self.experiment.world, seed=self.experiment.seed)
+        write_trial(folder, simulation, self.score.trials[0], [*self.inputs, *matlab], webgl)
+        return folder
+
+
+def view_trial(robot_path: Path, conf: Path, start_number: int, seed: int | None) -> ViewedTrial:
+    """Try a robot from one of a configuration's starts, which are numbered from 1."""
+    draft = evolver_conf.read_configuration(File.read(conf))
+    experiment = _from_one_start(draft, start_number, seed)
+    file = File.read(robot_path)
+    robot = read_robot(file, planar=None, refuse_overlap=True)
+    with located(file.name):
+        check_hardware(robot, experiment.robot.hardware)
+    inputs = (*configuration_files(draft), file)
+    return ViewedTrial(robot, experiment, simulate(robot, experiment), inputs)
+
+
+def _from_one_start(draft: Draft, number: int, seed: int | None) -> Experiment:
+    starts = draft.check().world.starts
+    if not 1 <= number <= len(starts):
+        raise EvobotError(f"there is no start {number}; use 1 to {len(starts)}", "START")
+    draft = draft.changed({"world.starts": [starts[number - 1].model_dump()]})
+    return (draft if seed is None else draft.changed({"seed": seed}, lambda _: "--seed")).check()

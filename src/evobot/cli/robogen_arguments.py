@@ -1,0 +1,107 @@
+"""The command lines of RoboGen's three programs.
+
+They are parsed by `argparse`, not Typer, because two of them must pass over unknown options.
+"""
+
+import argparse
+import re
+import textwrap
+from pathlib import Path
+from typing import NoReturn
+
+from evobot.cli.serving import HEIGHT_MAPS_HELP, HOST_HELP, LOOPBACK
+from evobot.errors import EvobotError, quoted, warn
+
+_NEEDS_WINDOW = "Needs a window."
+_DEFAULT_SEED = -1
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, program: str, description: str, lists_keys: bool = True) -> None:
+        super().__init__(program, description=description, allow_abbrev=False)
+        self._lists_keys = lists_keys
+
+    def error(self, message: str) -> NoReturn:
+        raise EvobotError(f"{message}; see {self.prog} --help")
+
+    def format_help(self) -> str:
+        return super().format_help() + (_keys() if self._lists_keys else "")
+
+    def flag(self, name: str, meaning: str) -> None:
+        self.add_argument(name, action="store_true", help=meaning)
+
+    def parse_leniently(self) -> argparse.Namespace:
+        arguments, unknown = self.parse_known_args()
+        if unknown:
+            warn(f"ignoring {quoted(' '.join(unknown))}; see {self.prog} --help")
+        return arguments
+
+
+def _keys() -> str:
+    from evobot.robogen import evolver_conf, simulator_conf
+
+    kinds = {"evolver": evolver_conf.KEYS, "simulator": simulator_conf.KEYS}
+    return "".join(
+        f"\nkeys of the {kind}'s configuration:\n"
+        + textwrap.indent(textwrap.fill(", ".join(keys)), "  ")
+        + "\n"
+        for kind, keys in kinds.items()
+    )
+
+
+def evolver_arguments() -> argparse.Namespace:
+    parser = _Parser("robogen-evolver", "Evolve robots on the socket= servers, or else here.")
+    parser.add_argument("seed", metavar="SEED", type=_seed, help="The random seed.")
+    parser.add_argument("out", metavar="OUTPUT_DIR", type=Path, help="Numbered if it exists.")
+    parser.add_argument("conf", metavar="CONF", type=Path, help="An evolver's configuration.")
+    parser.flag("--overwrite", "Replace a run that is in OUTPUT_DIR.")
+    parser.flag("--save-all", "Write every survivor of each generation.")
+    return parser.parse_args()
+
+
+def _seed(text: str) -> int:
+    """As C reads an unsigned number: whatever digits come first, or else 0."""
+    digits = re.match(r"\s*[+-]?[0-9]{1,100}", text)
+    seed = int(digits[0]) % 2**32 if digits else 0
+    if not (digits and digits[0] == text and int(text) == seed):
+        warn(f"the seed {quoted(text)} counts as {seed}, as in RoboGen")
+    return seed
+
+
+def server_arguments() -> argparse.Namespace:
+    parser = _Parser("robogen-server", "Evaluate robots until stopped.", lists_keys=False)
+    parser.add_argument("port", metavar="PORT", type=int, help="0 takes any that is free.")
+    parser.flag("--visualization", _NEEDS_WINDOW)
+    parser.flag("--pause", _NEEDS_WINDOW)
+    parser.add_argument("--host", default=LOOPBACK, help=HOST_HELP)
+    parser.add_argument("--height-maps", metavar="DIR", type=Path, help=HEIGHT_MAPS_HELP)
+    arguments = parser.parse_leniently()
+    if arguments.pause and not arguments.visualization:
+        parser.error("--pause needs --visualization")
+    return arguments
+
+
+def viewer_arguments() -> argparse.Namespace:
+    parser = _Parser("robogen-file-viewer", "Score and log one trial of a robot.")
+    parser.add_argument("robot", metavar="ROBOT", type=Path, help="A .txt, .json or .dat file.")
+    parser.add_argument("conf", metavar="CONF", type=Path, help="A simulator's configuration.")
+    parser.add_argument("start", metavar="START", type=int, nargs="?", default=1, help="From 1.")
+    parser.flag("--no-visualization", "Do without a window.")
+    parser.add_argument("--output", metavar="DIR", type=Path, help="Write the logs there.")
+    parser.flag("--overwrite", "Replace the logs in DIR, instead of numbering it.")
+    parser.flag("--webgl", "Write webGL.json too.")
+    parser.add_argument("--seed", metavar="N", type=int, help="For the noise.")
+    parser.add_argument("--speed", metavar="S", type=float, default=1.0, help=_NEEDS_WINDOW)
+    parser.flag("--pause", _NEEDS_WINDOW)
+    parser.add_argument("--record", metavar=("N", "DIR"), nargs=2, help=_NEEDS_WINDOW)
+    parser.flag("--debug", _NEEDS_WINDOW)
+    arguments = parser.parse_leniently()
+    for option in ("overwrite", "webgl"):
+        if getattr(arguments, option) and not arguments.output:
+            parser.error(f"--{option} needs --output")
+    for option in ("pause", "record"):
+        if getattr(arguments, option) and arguments.no_visualization:
+            parser.error(f"--{option} needs a window, so leave out --no-visualization")
+    if arguments.seed == _DEFAULT_SEED:
+        arguments.seed = None
+    return arguments

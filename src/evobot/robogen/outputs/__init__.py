@@ -1,0 +1,1 @@
+"""The files that RoboGen's evolver and viewer leave behind."""

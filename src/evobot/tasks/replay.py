@@ -1,0 +1,28 @@
+"""Going through a scored trial again, step by step, without its task."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from evobot.physics.simulation import Simulation
+from evobot.tasks.score import TrialScore
+
+
+def replay(simulation: Simulation, trial: TrialScore) -> Iterator[np.void]:
+    """Advance a new simulation as the task advanced its own, yielding a snapshot of each step.
+
+    Given the robot, world, start and seed that were scored, it is the very same trial.
+    """
+    changes = deque(trial.light_changes)
+
+    def change_lights() -> None:
+        while changes and changes[0].steps <= simulation.steps:
+            change = changes.popleft()
+            simulation.set_light(change.light, np.array(change.position), change.intensity)
+
+    change_lights()
+    for _ in range(round(trial.time / simulation.world.time_step)):
+        snapshot = simulation.record(1)[0]
+        change_lights()
+        yield snapshot
