@@ -1,6 +1,7 @@
 """What a task for modular robots is, and what it can see and do."""
 
 import abc
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.physics.parts import quaternion_of
 from evobot.physics.simulation import Simulation
+from evobot.randomness import stream
 from evobot.robot.geometry import Array
 from evobot.robot.robot import Robot
 
@@ -43,6 +45,11 @@ class Trial:
     def index(self) -> int:
         """Which of the world's starts this is, from 0."""
         return self._simulation.start
+
+    @functools.cached_property
+    def random(self) -> np.random.Generator:
+        """The source of any chance that a task needs, so that runs repeat."""
+        return stream(self._simulation.seed, "task", self.index)
 
     @property
     def start(self) -> Array:
