@@ -1,10 +1,11 @@
 """The `[evolution]` table of the off-line scheme."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StrictStr, model_validator
 
 from evobot.errors import EvobotError
+from evobot.offline.hyperneat.settings import NeatSettings
 from evobot.robot.body import MAX_PARTS
 from evobot.robot.catalogue import part_type
 from evobot.settings import (
@@ -83,10 +84,10 @@ class BodyVariation(Settings):
 
 
 class OfflineEvolution(Settings):
-    """Generation 1 is `mu` individuals, and each later one `lambda` more."""
+    """Generation 1 is `mu` individuals, and each later one `lambda` more (HyperNEAT: at most)."""
 
     scheme: Literal["offline"] = "offline"
-    algorithm: Literal["es", "cma-es"] = "es"
+    algorithm: Literal["es", "cma-es", "hyperneat"] = "es"
     mode: Literal["brain", "full"] = "brain"
     mu: Population = 20
     lambda_: Population = Field(20, alias="lambda")
@@ -97,11 +98,24 @@ class OfflineEvolution(Settings):
     step_size: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.3
     brain: BrainVariation = BrainVariation()
     body: BodyVariation = BodyVariation()
+    neat: NeatSettings = NeatSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_hyperneat_unlimited(cls, data: Any) -> Any:
+        """Its `lambda` is a cap, which by default is `mu` and so is never reached."""
+        if isinstance(data, dict) and data.get("algorithm") == "hyperneat" and "mu" in data:
+            return {"lambda": data["mu"]} | data
+        return data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.generations is None and self.evaluations is None:
             raise SettingError("generations", "the run needs an end; set this or `evaluations`")
+        if self.algorithm == "hyperneat":
+            self._check_hyperneat()
+        else:
+            self.refuse_unused("neat", because='the algorithm is not "hyperneat"')
         if self.replacement == "comma" and self.lambda_ < self.mu:
             shortfall = f"{self.lambda_} offspring cannot replace {self.mu} parents"
             raise SettingError("lambda", f"{shortfall}; make it at least mu")
@@ -120,10 +134,20 @@ class OfflineEvolution(Settings):
             raise SettingError("algorithm", 'CMA-ES tunes brains only; use "es" for bodies')
         if self.lambda_ < 4:
             raise SettingError("lambda", f"{self.lambda_} is too few for CMA-ES; use 4 or more")
+        self._refuse_variation_of_es("CMA-ES")
+
+    def _check_hyperneat(self) -> None:
+        if self.mode == "full":
+            raise SettingError("algorithm", "HyperNEAT evolves brains only; use the brain mode")
+        if self.mu < 2:
+            raise SettingError("mu", f"{self.mu} is too few for HyperNEAT; use 2 or more")
+        self._refuse_variation_of_es("HyperNEAT")
+
+    def _refuse_variation_of_es(self, algorithm: str) -> None:
         rates = ("mutation_rate", "crossover_rate", "add_hidden", "oscillator_share")
         sigmas = (name for name in BrainVariation.model_fields if name.endswith("_sigma"))
         unused = ("replacement", "tournament", *(f"brain.{name}" for name in (*rates, *sigmas)))
-        self.refuse_unused(*unused, because="CMA-ES selects and varies in its own way")
+        self.refuse_unused(*unused, because=f"{algorithm} selects and varies in its own way")
 
     def is_over(self, generations: int, evaluations: int) -> bool:
         """Whether either budget is spent. Generations are never cut short."""
