@@ -69,6 +69,8 @@ class Experiment(Settings):
             raise SettingError("task", "there is no light to chase; add one to the world")
         if self.evolution and self.evolution.mode == "brain" and self.robot.file is None:
             raise SettingError("robot.file", "evolving only a brain needs a body; name a robot")
+        if self.evolution and self.evolution.algorithm == "hyperneat":
+            self.refuse_unused("robot.keep_brain", because="HyperNEAT paints every brain afresh")
         return self
 
 

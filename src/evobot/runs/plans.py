@@ -10,6 +10,7 @@ from evobot.offline.algorithm import Algorithm
 from evobot.offline.cma_es import MAX_GENES, CmaEs
 from evobot.offline.evolution_strategy import EvolutionStrategy
 from evobot.offline.genes import Genes
+from evobot.offline.hyperneat.search import HyperNeat
 from evobot.offline.robots import BrainEncoding, RobotBreeder
 from evobot.offline.settings import OfflineEvolution
 from evobot.robot.hardware import BOARDS, check_hardware
@@ -54,6 +55,8 @@ def _robot_algorithm(
         with located(robot.file.name):
             check_hardware(ancestor, robot.hardware)
             _check_ancestor(ancestor, settings)
+    if settings.algorithm == "hyperneat" and ancestor:
+        return HyperNeat(settings, ancestor)
     board, planar = BOARDS[robot.hardware], robot.planar is not False
     breeder = RobotBreeder(settings, board, ancestor, robot.keep_brain, planar)
     if settings.algorithm == "cma-es" and ancestor:
