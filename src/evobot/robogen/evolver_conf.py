@@ -4,6 +4,7 @@ from evobot.errors import EvobotError, located, warn
 from evobot.files import File
 from evobot.robogen import simulator_conf
 from evobot.robogen.key_values import Entry, keys_in
+from evobot.robogen.neat_params import translate_neat
 from evobot.robogen.translation import Configuration, Translation
 from evobot.robot.body import MAX_PARTS
 from evobot.robot.catalogue import part_type
@@ -61,10 +62,17 @@ def translate_evolver(conf: Configuration) -> None:
     )
     if robot:
         conf.carry(robot, "robot.file", Entry.file)
-        conf.carry(conf.get("useBrainSeed"), "robot.keep_brain", Entry.flag)
     conf.carry(conf.get("evolutionaryAlgorithm"), "evolution.algorithm", _algorithm)
-    _population(conf)
-    _brain(conf)
+    conf.carry(conf.require("mu"), "evolution.mu", Entry.whole)
+    conf.carry(conf.require("numGenerations"), "evolution.generations", Entry.whole)
+    _gene_bounds(conf)
+    if conf.into.values.get("evolution.algorithm") == "hyperneat":
+        _hyperneat(conf)
+        return
+    if robot:
+        conf.carry(conf.get("useBrainSeed"), "robot.keep_brain", Entry.flag)
+    _selection(conf)
+    _brain_variation(conf)
     if mode == "full":
         _body(conf)
 
@@ -79,10 +87,25 @@ def _algorithm(entry: Entry) -> str:
     return "es"
 
 
-def _population(conf: Configuration) -> None:
-    conf.carry(conf.require("mu"), "evolution.mu", Entry.whole)
+def _hyperneat(conf: Configuration) -> None:
+    """RoboGen demands lambda, rates and sigmas even here, where it ignores them; so do not warn."""
+    for key, read in (("useBrainSeed", Entry.flag), ("pAddHiddenNeuron", Entry.number)):
+        if (entry := conf.get(key)) and read(entry):
+            warn(f"{entry.place}: it has no effect with HyperNEAT, here or in RoboGen")
+    if not (parameters := conf.get("neatParamsFile")):
+        return
+    try:
+        file = parameters.file()
+    except EvobotError as error:
+        if not isinstance(error.__cause__, FileNotFoundError):
+            raise
+        warn(f"{error}; as in RoboGen, the default parameters are used")
+    else:
+        translate_neat(file, conf.into)
+
+
+def _selection(conf: Configuration) -> None:
     conf.carry(conf.require("lambda"), "evolution.lambda", Entry.whole)
-    conf.carry(conf.require("numGenerations"), "evolution.generations", Entry.whole)
     conf.carry(conf.get("tournamentSize"), "evolution.tournament", Entry.whole)
     replacement = conf.require("replacement").choice({"plus": "plus", "comma": "comma"})
     conf.into.put("evolution.replacement", replacement)
@@ -90,18 +113,25 @@ def _population(conf: Configuration) -> None:
         selection.choice({"deterministic-tournament": ""})
 
 
-def _brain(conf: Configuration) -> None:
+def _brain_variation(conf: Configuration) -> None:
     brain = "evolution.brain"
     conf.carry(conf.require("pBrainMutate"), f"{brain}.mutation_rate", Entry.number)
     for theirs, ours in _BRAIN_RATES.items():
         conf.carry(conf.get(theirs), f"{brain}.{ours}", Entry.number)
     for gene in ("weight", "bias"):
-        bounds, sigma = (conf.require(f"brain{end}", gene + end) for end in ("Bounds", "Sigma"))
-        conf.carry(bounds, f"{brain}.{gene}_bounds", Entry.bounds)
+        sigma = conf.require("brainSigma", f"{gene}Sigma")
         conf.carry(sigma, f"{brain}.{gene}_sigma", Entry.number)
     for theirs, ours in _GENES.items():
-        conf.carry(conf.get(f"{theirs}Bounds"), f"{brain}.{ours}_bounds", Entry.bounds)
         conf.carry(conf.get(f"{theirs}Sigma"), f"{brain}.{ours}_sigma", Entry.number)
+
+
+def _gene_bounds(conf: Configuration) -> None:
+    brain = "evolution.brain"
+    for gene in ("weight", "bias"):
+        bounds = conf.require("brainBounds", f"{gene}Bounds")
+        conf.carry(bounds, f"{brain}.{gene}_bounds", Entry.bounds)
+    for theirs, ours in _GENES.items():
+        conf.carry(conf.get(f"{theirs}Bounds"), f"{brain}.{ours}_bounds", Entry.bounds)
     low, high = conf.into.values.get(f"{brain}.period_bounds", (0.0, 2.0))
     conf.into.put(f"{brain}.period_bounds", [low if low > 0 else min(_SHORTEST_PERIOD, high), high])
 
