@@ -22,7 +22,8 @@ def coordinates(robot: Robot) -> Array:
     """A row for each of the brain's `sources`: its part's x and y, and its number on that part."""
     origins = {placed.part.id: placed.frame.position for placed in assemble(robot.body)}
     rows = [(*origins[part][:2], number) for part, number in robot.brain.layout.sources]
-    return np.array(rows) * [_UNITS_PER_METRE, _UNITS_PER_METRE, _UNITS_PER_NEURON]
+    scale: Array = np.array([_UNITS_PER_METRE, _UNITS_PER_METRE, _UNITS_PER_NEURON])
+    return np.array(rows, np.float64) * scale
 
 
 class Substrate:
