@@ -10,6 +10,7 @@ from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, located
 from evobot.offline.algorithm import Algorithm, Breeder, Encoding, Genome
 from evobot.offline.evolution_strategy import EvolutionStrategy
+from evobot.offline.hyperneat.search import HyperNeat
 from evobot.offline.robots import BrainEncoding, RobotBreeder
 from evobot.offline.settings import OfflineEvolution
 from evobot.offline.vectors import VectorBreeder, VectorEncoding
@@ -85,6 +86,8 @@ def _robot_algorithm(
             ancestor = as_modular(work.read_genome(robot.file, robot.planar))
             check_hardware(ancestor, robot.hardware)
             _check_ancestor(ancestor, settings)
+    if settings.algorithm == "hyperneat" and ancestor:
+        return HyperNeat(settings, ancestor)
     board, planar = BOARDS[robot.hardware], robot.planar is not False
     breeder = RobotBreeder(settings, board, ancestor, robot.keep_brain, planar)
     if settings.algorithm == "cma-es" and ancestor:
