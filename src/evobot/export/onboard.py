@@ -1,0 +1,51 @@
+"""The `onboard` format: a C library with which a robot goes on evolving by itself."""
+
+from evobot.arena.controller import Controller
+from evobot.export.control_period import control_period
+from evobot.export.onboard_library import Firmware
+from evobot.export.onboard_networks import OnboardNetwork, brain_network, perceptron_network
+from evobot.offline.settings import BrainVariation
+from evobot.online.settings import PopulationSettings, SchemeSettings
+from evobot.robot.robot import Robot
+from evobot.runs.experiment import Experiment
+from evobot.runs.habitat import ArenaHabitat
+from evobot.runs.work import Work
+
+
+def onboard_files(
+    robot: Robot | Controller, experiment: Experiment | None = None, *, from_scratch: bool = False
+) -> dict[str, bytes]:
+    """The library, its ports and a Makefile, by relative path.
+
+    Args:
+        robot: Gives the network its shape and, unless `from_scratch`, evolution its start.
+        experiment: Gives the control step, the genes' bounds and the rules of (μ+1)-ONLINE, as
+            far as it has them. The rest take their defaults.
+        from_scratch: Whether to begin with random genomes.
+    """
+    experiment = experiment or Experiment()
+    return Firmware(_network(robot, experiment, from_scratch), _rules(experiment)).files()
+
+
+def experiment_firmware(work: Work) -> Firmware:
+    """What a board must run for an experiment in the arena: it begins as the experiment does."""
+    habitat = ArenaHabitat.of(work)
+    network = _network(habitat.ancestor, work.experiment, scratch=not habitat.keep_weights)
+    return Firmware(network, _rules(work.experiment))
+
+
+def _network(robot: Robot | Controller, experiment: Experiment, scratch: bool) -> OnboardNetwork:
+    seconds = control_period(robot, experiment)
+    if isinstance(robot, Controller):
+        return perceptron_network(robot, seconds, from_scratch=scratch)
+    variation = getattr(experiment.evolution, "brain", BrainVariation())
+    return brain_network(robot, seconds, variation, from_scratch=scratch)
+
+
+def _rules(experiment: Experiment) -> PopulationSettings:
+    """An off-line `mu` counts something else, so only an on-line scheme's settings carry over."""
+    scheme = experiment.evolution
+    given = scheme.model_dump() if isinstance(scheme, SchemeSettings) else {}
+    return PopulationSettings(
+        **{name: given[name] for name in given if name in PopulationSettings.model_fields}
+    )
