@@ -27,7 +27,7 @@ from evobot.errors import EvobotError
 _ROBOT_STEPS_A_BLOCK = 2**14
 
 
-class _Scene(NamedTuple):
+class Scene(NamedTuple):
     """All that stays the same from step to step."""
 
     walls: Walls
@@ -58,8 +58,8 @@ class Simulation:
         self.poses = to_poses(starts)
         self.memory = np.zeros((self.network.first_layer, len(starts)), np.float32)
         reach = arena.diameter + arena.horizon
-        self._grid = empty_grid(floor.width, floor.height, len(starts), reach)
-        self._scene = _Scene(
+        self.grid = empty_grid(floor.width, floor.height, len(starts), reach)
+        self.scene = Scene(
             walls=floor.walls,
             body=arena.body,
             rays=np.array([np.cos(bearings), np.sin(bearings)], np.float32),
@@ -79,7 +79,7 @@ class Simulation:
             raise EvobotError(f"expected {expected}, but got an array of shape {weights.shape}")
         if not np.abs(weights).max() <= 1e9:  # more could overflow, and NaN would leave the grid
             raise EvobotError("a gene is NaN or enormous; keep every gene within ±1e9")
-        genes, sensors = np.ascontiguousarray(weights.T), self._scene.rays.shape[1]
+        genes, sensors = np.ascontiguousarray(weights.T), self.scene.rays.shape[1]
         block = max(1, _ROBOT_STEPS_A_BLOCK // robots)
         for done in range(0, steps, block):
             count = min(block, steps - done)
@@ -88,14 +88,14 @@ class Simulation:
             speeds = np.empty((2, count, robots), np.float32)
             path = np.empty((count, robots), POSE)
             log = Readings(*vectors, *speeds)
-            _run(self._scene, self._grid, genes, self.poses, self.memory, self.step, log, path)
+            _run(self.scene, self.grid, genes, self.poses, self.memory, self.step, log, path)
             self.step += count
             yield Readings(*(vector.swapaxes(1, 2) for vector in vectors), *speeds), path
 
 
 @compiled
 def _run(
-    scene: _Scene,
+    scene: Scene,
     grid: Grid,
     genes: Floats,
     poses: Records,
