@@ -11,6 +11,7 @@ from evobot.api.experiments import Changes, Source, draft_of
 from evobot.api.robots import read_robot
 from evobot.api.sites import site_for
 from evobot.errors import EvobotError
+from evobot.hybrid.driver import board_driver
 from evobot.runs import folder as folders
 from evobot.runs import lifecycle
 from evobot.runs.draft import Draft
@@ -115,7 +116,7 @@ def start(
 def _loop(
     draft: Draft, experiment: Experiment, task: TaskClass | None, site: Site
 ) -> Iterator[Loop]:
-    work = Work(experiment, read_robot, task)
+    work = Work(experiment, read_robot, task, board_driver)
     if experiment.study is None:
         with loop_for(work, site) as loop:
             yield loop

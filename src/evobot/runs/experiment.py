@@ -26,6 +26,7 @@ from evobot.online.settings import (
     SchemeSettings,
 )
 from evobot.physics.world import World
+from evobot.runs.board_settings import BoardSettings, check_board
 from evobot.runs.compatibility import Evolution, check_arena, check_physics
 from evobot.runs.robot_settings import ControllerSettings, RobotSettings
 from evobot.runs.study_settings import StudySettings
@@ -106,10 +107,13 @@ class Experiment(Settings):
     evolution: Annotated[Evolution, PlainValidator(SCHEMES.by_own_tag), SerializeAsAny()] | None = (
         None
     )
+    board: BoardSettings | None = None
     study: StudySettings | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.board:
+            check_board(self.board, self.world, self.evolution, in_study=self.study is not None)
         match self.world, self.robot:
             case World() as world, RobotSettings() as robot:
                 check_physics(world, robot, self.task, self.evolution)

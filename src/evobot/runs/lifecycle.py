@@ -67,6 +67,8 @@ def prepare_to_resume(store: Store, experiment: Experiment) -> None:
 
 
 def _check_change(key: str, old: Any, new: Any, spent: dict[str, Any]) -> None:
+    if key.startswith("board.") and None not in (old, new):
+        return  # Any board with the same firmware will do, wherever it is plugged in.
     if key not in EXTENSIBLE:
         only = ", ".join(EXTENSIBLE)
         problem = f"a run in progress cannot change this; only {only} can. Start a new run"

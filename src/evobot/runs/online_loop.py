@@ -20,6 +20,7 @@ from evobot.runs.progress import Listener, Progress
 from evobot.runs.store import Store
 
 _TRIALS_BETWEEN_KEYFRAMES = 100
+_TRIALS_ON_A_BOARD = 5  # between commits, since a board is slow and may fail at any time
 _ROBOT_STEPS_BETWEEN_COMMITS = 2**22
 _ROBOT_STEPS_BETWEEN_REPORTS = 2**18
 _TICKS_BETWEEN_REPORTS = 200
@@ -34,16 +35,17 @@ class OnlineLoop:
 
     tables = tables.TABLES
 
-    def __init__(self, seed: int, settings: OnlineSettings, habitat: Habitat) -> None:
+    def __init__(
+        self, seed: int, settings: OnlineSettings, habitat: Habitat, board: Driver | None = None
+    ) -> None:
         world = habitat.living(seed)
         self._settings, self._habitat, self._robots = settings, habitat, world.robots
         self._validation_seed = derived_seed(seed, "validation")
-        self._driver = Driver(settings, world, seed, habitat.first_genes)
+        self._driver = board or Driver(settings, world, seed, habitat.first_genes)
         self._hall = HallOfFame(world.robots, len(world.resting_genome))
         self._totals = _Totals()
-        self._commit_steps = settings.trial_steps * _trials_between_commits(
-            world.robots * settings.trial_steps
-        )
+        trials = _trials_between_commits(world.robots * settings.trial_steps)
+        self._commit_steps = settings.trial_steps * (_TRIALS_ON_A_BOARD if board else trials)
 
     def run(self, store: Store, listener: Listener) -> None:
         if state := tables.read_state(store):

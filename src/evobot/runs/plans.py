@@ -36,6 +36,8 @@ def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
     An on-line run is one life, which cannot be divided, so it always goes whole.
     """
     seed, settings = work.experiment.seed, work.experiment.evolution
+    if site.run_away and (board := work.experiment.board) and not board.is_emulated:
+        raise EvobotError("a cluster's workers cannot reach the board; leave this out", "--cluster")
     if site.run_away and (whole or isinstance(settings, OnlineSettings)):
         with loop_for(work, Site(in_turn)) as loop:
             yield _Away(loop.tables, functools.partial(site.run_away, work))
@@ -44,7 +46,8 @@ def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
         raise EvobotError("there is no evolution to run; add an [evolution] table")
     work.scorer.check()
     if not isinstance(settings, OfflineEvolution):
-        yield OnlineLoop(seed, settings, ArenaHabitat.of(work))
+        with work.board() as driver:
+            yield OnlineLoop(seed, settings, ArenaHabitat.of(work), driver)
         return
     algorithm = _algorithm(work, settings)
     with site.backend(work.scorer) as evaluate:

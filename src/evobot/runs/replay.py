@@ -1,5 +1,7 @@
 """Living any stretch of an on-line run in the arena again, from the keyframe before it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evobot.arena.arrays import Floats
@@ -7,6 +9,7 @@ from evobot.errors import EvobotError
 from evobot.online.driver import Driver
 from evobot.online.settings import OnlineSettings
 from evobot.online.world import part
+from evobot.runs.board_settings import EMULATOR, BoardSettings
 from evobot.runs.habitat import ArenaHabitat
 from evobot.runs.online_history import read_state
 from evobot.runs.store import Store
@@ -25,13 +28,17 @@ def replay(work: Work, store: Store, first: int, last: int) -> Floats:
     if not 0 <= first <= last <= settings.steps:
         problem = f"steps {first} to {last} are not in the run; use 0 to {settings.steps}"
         raise EvobotError(problem, str(store.folder))
-    habitat = ArenaHabitat.of(work)
-    world = habitat.living(experiment.seed)
-    driver = Driver(settings, world, experiment.seed, habitat.first_genes)
-    if state := read_state(store, first):
-        driver.restore(part(state, "driver"))
-    driver.advance(first - first % settings.tick - driver.step)
-    begun, blocks = driver.step, [world.places[np.newaxis]]
-    world.onlooker = blocks.append
-    driver.advance(last - begun)
+    if experiment.board:  # An emulated one does just the same, and the real one may be gone.
+        emulated = BoardSettings(port=EMULATOR)
+        work = replace(work, experiment=experiment.model_copy(update={"board": emulated}))
+    with work.board() as board:
+        habitat = ArenaHabitat.of(work)
+        world = board.world if board else habitat.living(experiment.seed)
+        driver = board or Driver(settings, world, experiment.seed, habitat.first_genes)
+        if state := read_state(store, first):
+            driver.restore(part(state, "driver"))
+        driver.advance(first - first % settings.tick - driver.step)
+        begun, blocks = driver.step, [world.places[np.newaxis]]
+        world.onlooker = blocks.append
+        driver.advance(last - begun)
     return np.concatenate(blocks)[first - begun : last - begun + 1]

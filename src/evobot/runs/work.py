@@ -1,6 +1,7 @@
 """What carrying out an experiment takes: what to do, where to do it, and a loop that does it."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -19,15 +20,25 @@ class Work:
         experiment: The settings.
         read_genome: Reads `robot.file`, whose formats only higher layers know.
         task_class: The task, if it was given from Python.
+        open_board: Gives the driver of an experiment with a `[board]`; firmware is made higher up.
     """
 
     experiment: Experiment
     read_genome: Callable[[File, bool | None], Any]
     task_class: TaskClass | None = None
+    open_board: Callable[["Work"], AbstractContextManager[Any]] | None = None
 
     @property
     def scorer(self) -> Scorer:
         return Scorer(self.experiment, self.task_class)
+
+    def board(self) -> AbstractContextManager[Any]:
+        """Yields the driver of the experiment's board, or None if it has none."""
+        if self.experiment.board is None:
+            return nullcontext()
+        if self.open_board is None:
+            raise TypeError("an experiment with a board needs open_board")
+        return self.open_board(self)
 
 
 @dataclass(frozen=True)
