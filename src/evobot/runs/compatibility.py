@@ -15,6 +15,9 @@ from evobot.settings import SettingError, dotted
 
 Evolution = OfflineEvolution | OnlineSettings
 
+RADIO = ("radio_range", "message_loss")
+"""The world's settings that matter only to a scheme that broadcasts."""
+
 
 def check_physics(
     world: World, robot: RobotSettings, task: str | File, evolution: Evolution | None
@@ -44,7 +47,7 @@ def check_arena(
     if isinstance(evolution, OfflineEvolution) or not evolution.radio_interval:
         with _within("world"):
             because = f"the {evolution.scheme} scheme does not use the robots' radio"
-            arena.refuse_unused("radio_range", "message_loss", because=because)
+            arena.refuse_unused(*RADIO, because=because)
     elif arena.robots == 1:
         raise SettingError(
             "world.robots",

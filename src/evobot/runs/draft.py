@@ -12,6 +12,7 @@ from typing import Any
 
 from evobot.errors import EvobotError, located, quoted, warn
 from evobot.files import File
+from evobot.runs.compatibility import RADIO
 from evobot.runs.experiment import SCHEMES, Experiment
 from evobot.runs.folder import CHAMPION
 from evobot.settings import Key, dotted, holds
@@ -96,6 +97,8 @@ class Draft:
         own = (name for name in table if old in SCHEMES.owners(name))
         # No two schemes have an algorithm in common.
         keys = [f"evolution.{n}" for n in own if n == "algorithm" or new not in SCHEMES.owners(n)]
+        if new not in SCHEMES.owners("broadcast_steps"):
+            keys += [f"world.{name}" for name in RADIO if holds(self.data, ("world", name))]
         if keys := [key for key in keys if key not in changes]:
             warn(f"leaving out {', '.join(keys)}, which the {new} scheme cannot use")
         return keys
