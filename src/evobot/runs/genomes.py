@@ -7,12 +7,15 @@ from typing import Any
 
 from evobot.arena.controller import FORMAT as CONTROLLER_FORMAT
 from evobot.arena.controller import Controller, controller_from_document, controller_to_json
-from evobot.errors import EvobotError
+from evobot.errors import EvobotError, quoted, suggestion
 from evobot.files import write_whole
+from evobot.robot.document import FORMAT as ROBOT_FORMAT
 from evobot.robot.document import robot_from_document, robot_to_json
 from evobot.robot.robot import Robot
 from evobot.runs.folder import CHAMPION
 from evobot.runs.store import Store
+
+_READERS = {ROBOT_FORMAT: robot_from_document, CONTROLLER_FORMAT: controller_from_document}
 
 
 def to_json(genome: Any, indent: int | None = None) -> bytes:
@@ -23,9 +26,10 @@ def to_json(genome: Any, indent: int | None = None) -> bytes:
 
 
 def from_document(document: dict[str, Any]) -> Any:
-    if document.get("format") == CONTROLLER_FORMAT:
-        return controller_from_document(document)
-    return robot_from_document(document)
+    name = str(document.get("format"))
+    if name not in _READERS:
+        raise EvobotError(f"there is no format {quoted(name)}; {suggestion(name, _READERS)}")
+    return _READERS[name](document)
 
 
 def as_modular(genome: Robot | Controller) -> Robot:

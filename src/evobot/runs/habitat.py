@@ -18,7 +18,10 @@ from evobot.runs.genomes import as_controller
 from evobot.runs.robot_settings import ControllerSettings
 from evobot.runs.work import Work
 from evobot.tasks.driving import drive
+from evobot.tasks.rewards import REWARDS
 from evobot.tasks.score import Score
+
+_TRIAL_RUN_STEPS = 2
 
 
 class Habitat(Protocol):
@@ -57,8 +60,10 @@ class ArenaHabitat:
                 ancestor.check_fits(arena)
                 _check_shape(ancestor, robot)
         keep_weights = robot.file is not None and robot.keep_brain
-        steps = validation_steps(work.experiment)
-        return cls(arena, ancestor, keep_weights, work.scorer.reward(), steps)
+        reward = work.scorer.reward()
+        if work.experiment.task not in REWARDS:  # Find a user's mistake before a run is begun.
+            drive(reward, arena, [ancestor], _TRIAL_RUN_STEPS, work.experiment.seed)
+        return cls(arena, ancestor, keep_weights, reward, validation_steps(work.experiment))
 
     @property
     def first_genes(self) -> Floats | None:

@@ -37,9 +37,8 @@ class Variants:
     def by_own_tag(self, table: Any, info: ValidationInfo) -> Settings:
         """Check a table that holds the choice itself."""
         key = self.tag.rpartition(".")[2]
-        choice = (table if isinstance(table, dict) else getattr(table, "__dict__", {})).get(
-            key, self.default
-        )
+        is_plain = isinstance(table, dict)
+        choice = table.get(key, self.default) if is_plain else getattr(table, key, self.default)
         if not isinstance(choice, str) or choice not in self.forms:
             hint = suggestion(str(choice), self.forms)
             raise SettingError(key, f"there is no {key} {quoted(choice)}; {hint}")
@@ -48,9 +47,10 @@ class Variants:
     def checked_as(self, choice: str, table: Any, info: ValidationInfo) -> Settings:
         for key in table if isinstance(table, dict) else ():
             if (owners := self.owners(key)) and choice not in owners:
+                *others, last = map(repr, owners)
+                fix = f"make that {', '.join(others)} or {last}" if others else f"make that {last}"
+                because = f"{self.tag} is {choice!r}"
                 raise SettingError(
-                    key,
-                    f"it would have no effect, because {self.tag} is {choice!r}; remove it, "
-                    f"or make that {' or '.join(map(repr, owners))}",
+                    key, f"it would have no effect, because {because}; remove it, or {fix}"
                 )
         return self.forms[choice].model_validate(table, context=info.context)
