@@ -1,6 +1,6 @@
 """Time the arena beside ir-sim on the same scene, in CPU time on one core.
 
-Run `python benchmarks/arena.py`, with the `bench` extra installed.
+Run `python -m benchmarks arena`, with the `bench` extra installed.
 
 The scene: 100 e-pucks at five to the square metre, in a square room with four blocks. In both
 simulators they have the same starts, eight noisy range sensors and the same controller.
@@ -21,11 +21,10 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+import evobot
 from evobot.arena.living import LivingArena
 from evobot.arena.perceptron import PerceptronSettings
 from evobot.arena.settings import ArenaSettings
-from evobot.online.driver import Driver
-from evobot.online.settings import EncapsulatedSettings, IslandSettings, OnlineSettings
 from evobot.tasks.rewards import fast_forward
 
 ROBOTS_PER_SQUARE_METRE = 5
@@ -59,10 +58,14 @@ def stepping(robots: int) -> Work:
     return work
 
 
-def whole_run(robots: int, settings: OnlineSettings) -> Work:
+def whole_run(robots: int, scheme: str, evaluations: int) -> Work:
+    """From checking the settings to the last commit, the hall of fame's validation included."""
+    evolution = {"scheme": scheme, "mu": 9, "evaluations": evaluations}
+    experiment = {"world": scene(robots), "evolution": evolution}
+
     def work() -> int:
-        history = Driver(settings, living(scene(robots)), seed=1).advance()
-        return len(history.performance) * robots
+        with tempfile.TemporaryDirectory() as folder:
+            return evobot.evolve(experiment, out=folder, workers=1).summary()["robot_steps"]
 
     return work
 
@@ -151,9 +154,9 @@ def main() -> None:
             "ir-sim, 100 robots": ir_sim_stepping(100),
             "stepping, 100 robots": stepping(100),
             "stepping, 10,000 robots": stepping(10_000),
-            "encapsulated, 100 robots": whole_run(100, EncapsulatedSettings(mu=9, evaluations=500)),
-            "island, 100 robots": whole_run(100, IslandSettings(mu=9, evaluations=500)),
-            "island, 10,000 robots": whole_run(10_000, IslandSettings(mu=9, evaluations=10)),
+            "encapsulated, 100 robots": whole_run(100, "encapsulated", 500),
+            "island, 100 robots": whole_run(100, "island", 500),
+            "island, 10,000 robots": whole_run(10_000, "island", 10),
         }
     )
     print(f"{'':26}{'robot-steps/s':>14}{'× ir-sim':>10}")
