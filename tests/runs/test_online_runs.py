@@ -1,0 +1,188 @@
+"""On-line runs through the store."""
+
+import contextlib
+import sqlite3
+
+import numpy as np
+import pytest
+
+import evobot
+from evobot import EvobotError
+from evobot.api.evolving import start
+from evobot.api.experiments import draft_of
+from evobot.api.robots import read_robot
+from evobot.online.driver import Driver
+from evobot.runs.replay import replay
+from evobot.runs.scoring import in_turn
+from evobot.runs.store import Store
+from evobot.runs.work import Site, Work
+from tests.commands import as_options, everything_in, evobot_process
+from tests.commands import evobot as command
+from tests.online.worlds import SCHEMES, arena
+from tests.runs.test_resume import wait_for_commit
+
+SHORT_TRIALS = {"recovery_steps": 10, "evaluation_steps": 20}
+GROUP = {"evolution.evaluations": 130}
+
+
+def experiment(scheme, evaluations):
+    evolution = SCHEMES[scheme].model_dump(exclude_none=True) | {"evaluations": evaluations}
+    world = {"kind": "arena", "robots": 3}
+    return {"world": world, "robot": {"recurrent": True}, "evolution": evolution | SHORT_TRIALS}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return evobot.evolve("group", out=tmp_path_factory.mktemp("group"), changes=GROUP)
+
+
+@pytest.fixture(scope="module")
+def lived(run):
+    """The same run with no store: its history, its driver, and where the robots were."""
+    world = arena(seed=1)
+    places = [world.places[np.newaxis]]
+    world.onlooker = places.append
+    driver = Driver(run.experiment.evolution, world, seed=1)
+    return driver.advance(), driver, np.concatenate(places)
+
+
+def test_the_tables_hold_what_happened(run, lived):
+    history, driver, _ = lived
+    evaluations = run.table("evaluations")
+    for column in set(history.evaluations.dtype.names) - {"kind"}:
+        assert evaluations[column] == history.evaluations[column].tolist()
+    assert set(evaluations["kind"]) == {"challenger", "reevaluation"}
+    final = [run.robot(number).weights for number in evaluations["champion"][-5:]]
+    assert np.array_equal(np.float32(final), driver.champions()[0])
+    assert run.table("champions")["step"] == history.champions["step"].tolist()
+    assert run.table("performance") == {
+        "step": list(range(60, 7801, 60)),
+        "performance": pytest.approx(
+            [np.mean(part) for part in np.split(history.performance, 130)]
+        ),
+    }
+
+
+def test_the_summary_covers_all_robots_and_steps(run, lived):
+    summary, performance = run.summary(), lived[0].performance
+    assert (summary["evaluations"], summary["robot_steps"]) == (650, 39_000)
+    assert summary["mean_performance"] == pytest.approx(performance.mean())
+    assert summary["final_performance"] == pytest.approx(performance[-1200:].mean())
+
+
+def test_the_champion_is_the_hall_of_fames_best_from_fresh_starts(run):
+    hall, validations = run.table("hall_of_fame"), run.table("validations")
+    assert len({run.robot(number) for number in hall["champion"]}) == 10
+    assert hall["stored_fitness"] == sorted(hall["stored_fitness"], reverse=True)
+    best = hall["champion"][np.argmax(hall["validated_fitness"])]
+    assert run.champion == run.robot(best) == evobot.load_robot(run.folder / "champion.json")
+    score = evobot.simulate(run.folder)
+    assert score.fitness == run.best_fitness == max(hall["validated_fitness"])
+    stored = np.compress(np.equal(validations["champion"], best), validations["fitness"])
+    assert [(trial.fitness, trial.time) for trial in score.trials] == [(s, 30) for s in stored]
+
+
+@pytest.mark.parametrize(("first", "last"), [(0, 0), (7, 131), (5999, 6001), (6000, 6070)])
+def test_any_stretch_can_be_lived_again(run, lived, first, last):
+    with Store(run.folder) as store:
+        places = replay(Work(run.experiment, read_robot), store, first, last)
+    assert np.array_equal(places, lived[2][first : last + 1])
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_run_stopped_and_extended_is_the_longer_run(scheme, tmp_path):
+    def stop_after_a_commit(progress):
+        if progress.commits == 1 and progress.fraction > 0.95:
+            raise KeyboardInterrupt
+
+    whole = evobot.evolve(experiment(scheme, 117), out=tmp_path / "whole")
+    folder = evobot.evolve(experiment(scheme, 13), out=tmp_path / "pieces").folder
+    with pytest.raises(KeyboardInterrupt):
+        evobot.resume(folder, changes={"evolution.evaluations": 117}, progress=stop_after_a_commit)
+    assert evobot.open_run(folder).summary()["robot_steps"] == 100 * 30 * 3
+    evobot.resume(folder)
+    assert everything_in(folder) == everything_in(whole.folder)
+
+
+def test_a_killed_run_ends_as_one_left_alone(tmp_path):
+    changes, folder = {"evolution.evaluations": 600}, tmp_path / "killed"
+    alone = evobot.evolve("island", out=tmp_path / "alone", changes=changes)
+    with evobot_process("evolve", "island", "--out", folder, *as_options(changes)) as process:
+        wait_for_commit(folder, process, 0)
+        process.kill()
+    assert evobot.open_run(folder).evaluations < alone.evaluations
+    assert command("resume", folder, "--json").json["robot_steps"] == 180_000
+    assert everything_in(folder) == everything_in(alone.folder)
+
+
+def test_a_cluster_takes_the_run_whole_in_legs(run, tmp_path):
+    cluster, legs = pytest.importorskip("evobot.runs.cluster", exc_type=EvobotError), []
+
+    class Link:
+        def share(self, work):
+            return work
+
+        def start(self, leg, work, content, seconds):
+            legs.append(content)
+            return lambda: leg(work, content, 0)
+
+    site = Site(in_turn, run_away=lambda *job: cluster._run_away(Link(), *job))
+    start(draft_of("group", GROUP), tmp_path, False, None, contextlib.nullcontext(site), None)
+    assert len(legs) == 2
+    assert everything_in(tmp_path) == everything_in(run.folder)
+
+
+def test_progress_reaches_one_only_at_the_end(tmp_path):
+    reports = []
+    evobot.evolve("maze", out=tmp_path, progress=reports.append)
+    fractions = [report.fraction for report in reports]
+    assert fractions == sorted(fractions)
+    assert fractions.index(1) == len(reports) - 1
+    assert sorted({report.commits for report in reports}) == [0, 1, 2, 3, 4, 5]
+
+
+def test_a_study_gathers_performance(run, tmp_path):
+    changes = GROUP | {"study.grid": {"evolution.scheme": ["encapsulated", "master"]}}
+    runs = evobot.evolve("group", out=tmp_path, changes=changes).table("runs")
+    encapsulated, master = runs["mean_performance"]
+    assert encapsulated == run.summary()["mean_performance"] != master
+
+
+def test_a_damaged_checkpoint_is_reported(tmp_path):
+    evobot.evolve("maze", out=tmp_path, changes={"evolution.evaluations": 2})
+    with contextlib.closing(sqlite3.connect(tmp_path / "run.sqlite")) as store, store:
+        store.execute("UPDATE states SET state = substr(state, 1, 500)")
+    with pytest.raises(EvobotError, match="checkpoint is unreadable"):
+        evobot.resume(tmp_path)
+
+
+class Constant(evobot.Reward):
+    def per_step(self, readings):
+        return np.full_like(readings.translation, 0.25)
+
+
+def test_a_reward_can_be_given_from_python(tmp_path):
+    changes = {"evolution.evaluations": 2}
+    summary = evobot.evolve("maze", out=tmp_path, changes=changes, task=Constant).summary()
+    assert summary["mean_performance"] == summary["best_fitness"] == 0.25
+    with pytest.raises(EvobotError, match="pass it again"):
+        evobot.resume(tmp_path)
+    with pytest.raises(EvobotError, match=r"pass a subclass of evobot\.Task"):
+        evobot.evolve("gait", task=Constant)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("return readings.speed", "line 4: AttributeError"),
+        ("return readings.light", r"line 3: .* shape \(\d+, \d+, 8\)"),
+    ],
+)
+def test_a_faulty_reward_is_found_before_any_work(body, message, tmp_path):
+    file = tmp_path / "mine.py"
+    file.write_text(
+        f"import evobot\nclass R(evobot.Reward):\n def per_step(_, readings):\n  {body}"
+    )
+    with pytest.raises(EvobotError, match=rf"mine\.py, {message}"):
+        evobot.evolve("maze", out=tmp_path / "run", changes={"task": str(file)})
+    assert not (tmp_path / "run").exists()
