@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evobot.api.describing import inspect as inspect
     from evobot.api.evolving import evolve as evolve
     from evobot.api.evolving import open_run as open_run
     from evobot.api.evolving import resume as resume
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from evobot.arena.readings import Readings as Readings
     from evobot.errors import EvobotError as EvobotError
     from evobot.errors import EvobotWarning as EvobotWarning
+    from evobot.examples import new as new
     from evobot.robot.robot import Robot as Robot
     from evobot.runs.experiment import Experiment as Experiment
     from evobot.runs.run import Run as Run
@@ -38,8 +40,10 @@ _HOMES = {
     "Task": "tasks.task",
     "Trial": "tasks.task",
     "evolve": "api.evolving",
+    "inspect": "api.describing",
     "load_experiment": "api.experiments",
     "load_robot": "api.robots",
+    "new": "examples",
     "open_run": "api.evolving",
     "resume": "api.evolving",
     "save_robot": "api.robots",

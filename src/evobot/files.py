@@ -3,7 +3,7 @@
 import io
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -77,6 +77,18 @@ def write_whole(path: Path, content: bytes) -> None:
     with disk_errors(f"cannot write {path}"):
         partial.write_bytes(content)
         partial.replace(path)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> list[Path]:
+    """Write files by relative name; or none, if one is there already and may not be replaced."""
+    paths = [folder / name for name in files]
+    if not overwrite and (taken := next(filter(os.path.lexists, paths), None)):
+        raise EvobotError("this file exists; choose another folder, or add --overwrite", str(taken))
+    for path, content in zip(paths, files.values(), strict=True):
+        with disk_errors(f"cannot write in {folder}"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, content)
+    return paths
 
 
 @contextmanager

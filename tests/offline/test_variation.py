@@ -99,6 +99,7 @@ def test_a_lineage_stays_valid_and_keeps_one_period(seed, planar):
 
 def test_grown_bodies_have_the_sizes_asked_for_and_live_brains():
     founders = breeder(parts=["I", "F"], initial_parts=[3, 5]).founders(40, stream(0))
+    assert all(one.genome.motors for one in founders)
     assert {len(one.genome.parts) for one in founders} == {4, 5, 6}
     assert all(
         one.genome.brain.parameters[:, [0, 3]].any() for one in founders if one.genome.motors

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from evobot.api.robots import load_robot
+from evobot.api.subject import Subject
 from evobot.arena.controller import Controller
 from evobot.physics.parts import quaternion_of
 from evobot.physics.placement import place
@@ -11,6 +13,13 @@ from evobot.robot.brain import PARAMETERS, TUNABLE, Kind, Neuron
 from evobot.robot.geometry import Frame
 from evobot.robot.hardware import BOARDS
 from evobot.robot.robot import Robot, motor_kinds
+
+
+def inspect(robot: Subject, *, planar: bool | None = None) -> dict[str, Any]:
+    """A robot, its file or a run's champion, described as by `evobot inspect --json`."""
+    if not isinstance(robot, Robot | Controller):
+        robot = load_robot(robot, planar=planar)
+    return describe_robot(robot) if isinstance(robot, Robot) else describe_controller(robot)
 
 
 def describe_robot(robot: Robot) -> dict[str, Any]:

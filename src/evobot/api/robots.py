@@ -67,9 +67,13 @@ def save_robot(
     if name not in WRITERS:
         raise EvobotError(f"there is no format {quoted(name)}; {suggestion(name, WRITERS)}")
     with located(str(path)):
-        if isinstance(robot, Controller) and name != "evobot":
-            raise EvobotError("RoboGen's formats cannot hold a controller for the arena; use .json")
-        write_whole(Path(path), WRITERS[name][1](robot))
+        write_whole(Path(path), robot_file(robot, name))
+
+
+def robot_file(robot: Robot | Controller, format: str) -> bytes:
+    if isinstance(robot, Controller) and format != "evobot":
+        raise EvobotError("RoboGen's formats cannot hold a controller for the arena; use our .json")
+    return WRITERS[format][1](robot)
 
 
 def read_robot(file: File, planar: bool | None, refuse_overlap: bool = False) -> Robot | Controller:

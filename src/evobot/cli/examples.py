@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-from evobot.examples import describe, examples, write_example
+import evobot
+from evobot.cli.terminal import Overwrite
+from evobot.examples import describe, examples
 
 
 def new(
@@ -16,6 +18,7 @@ def new(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="[default: the example's name]")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write an example's commented files, to edit."""
     if example is None:
@@ -24,6 +27,6 @@ def new(
             print(f"{name:{width}}  {describe(name)}")
         return
     folder = folder or Path(example)
-    for path in write_example(example, folder):
+    for path in evobot.new(example, folder, overwrite=overwrite):
         print(f"Wrote {path}")
     print(f"Run it with: evobot evolve {shlex.quote(str(folder / 'experiment.toml'))}")

@@ -14,6 +14,7 @@ from evobot.errors import EvobotError, EvobotWarning
 BAD_INPUT = 2
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files of the same names.")]
 Seed = Annotated[int | None, typer.Option(help="The random seed, in place of the experiment's.")]
 Set = Annotated[
     list[str] | None,
@@ -26,6 +27,14 @@ Set = Annotated[
 RobotPath = Annotated[
     str,
     typer.Argument(metavar="ROBOT", help="A .json, .txt or .dat file, or a run's folder."),
+]
+WorldPath = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[WORLD]",
+        help="A TOML file or RoboGen configuration. [default: a run's own world;"
+        " otherwise 8 s of racing on flat ground]",
+    ),
 ]
 
 

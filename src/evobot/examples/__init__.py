@@ -1,9 +1,10 @@
 """The built-in examples: each is a folder here, with an `experiment.toml`."""
 
+import os
 from pathlib import Path
 
 from evobot.errors import EvobotError, quoted, suggestion
-from evobot.files import disk_errors
+from evobot.files import write_files
 
 _ROOT = Path(__file__).parent
 
@@ -19,15 +20,13 @@ def describe(name: str) -> str:
     return text.partition("\n")[0].removeprefix("# ")
 
 
-def write_example(name: str, folder: Path) -> list[Path]:
-    """Copy an example's files into a folder, replacing none; return their paths."""
-    if name not in examples():
-        raise EvobotError(f"there is no example {quoted(name)}; {suggestion(name, examples())}")
-    copies = {folder / f.name: f for f in sorted(examples()[name].iterdir()) if f.is_file()}
-    with disk_errors(f"cannot write in {folder}"):
-        if taken := next((path for path in copies if path.exists()), None):
-            raise EvobotError("this file exists already; choose another folder", str(taken))
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, original in copies.items():
-            path.write_bytes(original.read_bytes())
-    return list(copies)
+def new(
+    example: str, folder: str | os.PathLike[str] | None = None, *, overwrite: bool = False
+) -> list[Path]:
+    """Write an example's files, by default into a folder of its name; return their paths."""
+    if example not in examples():
+        hint = suggestion(example, examples())
+        raise EvobotError(f"there is no example {quoted(example)}; {hint}")
+    originals = filter(Path.is_file, sorted(examples()[example].iterdir()))
+    files = {path.name: path.read_bytes() for path in originals}
+    return write_files(Path(folder or example), files, overwrite)

@@ -18,6 +18,8 @@ from evobot.robot.hardware import Board
 from evobot.robot.overlap import overlapping_parts
 from evobot.robot.robot import Robot
 
+_REGROWTHS = 10
+
 
 @dataclass(frozen=True)
 class RobotBreeder:
@@ -56,6 +58,11 @@ class RobotBreeder:
         return [self._mutated(child, rng) for child in children]
 
     def _grown(self, rng: Generator) -> Robot:
+        """A body with no motor would waste its place, so it is grown again, a few times."""
+        bodies = (self._grown_once(rng) for _ in range(_REGROWTHS))
+        return next((robot for robot in bodies if robot.motors), None) or self._grown_once(rng)
+
+    def _grown_once(self, rng: Generator) -> Robot:
         core = Part("Core", part_type("CoreComponent"))
         robot = Robot.at_rest(Body((core,), self.planar))
         fewest, most = self.settings.body.initial_parts

@@ -30,7 +30,7 @@ def mjcf(body: Body, world: World, obstacles: Iterable[Obstacle], lights: Iterab
     return f"""<mujoco>
 <compiler discardvisual="true"/>
 <size memory="{64 + len(parts) + len(obstacles) // 4}M"/>
-<option timestep="{world.time_step}" gravity="{_numbers(world.gravity)}">
+<option timestep="{world.time_step}" gravity="{numbers(world.gravity)}">
 <flag filterparent="disable" autoreset="disable" island="disable"/>
 </option>
 <default><geom {_contact(world)}/></default>
@@ -55,20 +55,20 @@ def _contact(world: World) -> str:
     return f"{spring} {grip}"
 
 
-def _numbers(values: Array | Iterable[float]) -> str:
+def numbers(values: Array | Iterable[float]) -> str:
     return " ".join(f"{value:.12g}" for value in values)
 
 
 def _pose(shape: Shape) -> str:
     x, y, _ = shape.frame.axes.T.tolist()
-    return f'pos="{_numbers(shape.frame.position.tolist())}" xyaxes="{_numbers(x + y)}"'
+    return f'pos="{numbers(shape.frame.position.tolist())}" xyaxes="{numbers(x + y)}"'
 
 
 def _form(shape: Shape) -> str:
     x, y, z = (shape.size / 2).tolist()
     if shape.is_cylinder:
-        return f'type="cylinder" size="{_numbers((x, z))}"'
-    return f'type="box" size="{_numbers((x, y, z))}"'
+        return f'type="cylinder" size="{numbers((x, z))}"'
+    return f'type="box" size="{numbers((x, y, z))}"'
 
 
 def _group(number: int) -> str:
@@ -110,7 +110,7 @@ def _sunk_plates(placed: PlacedPart, cubes: list[PlacedPart]) -> set[int]:
 
 
 def _joint(name: str, joint: Joint) -> str:
-    line = f'pos="{_numbers(joint.anchor)}" axis="{_numbers(joint.axis)}"'
+    line = f'pos="{numbers(joint.anchor)}" axis="{numbers(joint.axis)}"'
     motor = f'frictionloss="{TORQUE[joint.motor]}" {_RIGID}' if joint.motor else ""
     return f'<joint name="{name}" {line} {motor}/>\n'
 
@@ -134,7 +134,7 @@ def _height_map(terrain: Terrain) -> str:
         return ""
     rows, columns = elevations(terrain.picture).shape
     length, width = terrain.size
-    size = _numbers((length / 2, width / 2, max(terrain.height, 1e-9), 0.1))
+    size = numbers((length / 2, width / 2, max(terrain.height, 1e-9), 0.1))
     return f'<hfield name="terrain" nrow="{rows}" ncol="{columns}" size="{size}"/>'
 
 
@@ -162,4 +162,4 @@ def _obstacles(obstacles: tuple[Obstacle, ...]) -> Iterator[str]:
 
 def _light(number: int, light: Light) -> str:
     sphere = f'<geom name="light{number}" size="{LIGHT_RADIUS}" {_group(_SCENERY)}/>'
-    return f'<body mocap="true" pos="{_numbers(light.position)}">{sphere}</body>'
+    return f'<body mocap="true" pos="{numbers(light.position)}">{sphere}</body>'

@@ -69,6 +69,9 @@ def _check_lights(
 
 
 def _check_offline(arena: ArenaSettings, evolution: OfflineEvolution) -> None:
+    if evolution.algorithm == "hyperneat":
+        problem = 'HyperNEAT needs a modular body; in the arena use "es" or "cma-es"'
+        raise SettingError("evolution.algorithm", problem)
     if arena.robots > 1:
         raise SettingError(
             "world.robots",
