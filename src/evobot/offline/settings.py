@@ -83,6 +83,11 @@ class BodyVariation(Settings):
     modify_part: Probability = 0.1
 
 
+def _default_lambda(earlier: dict[str, Any]) -> int:
+    """To HyperNEAT it is a cap, which at `mu` is never reached."""
+    return int(earlier.get("mu", 20)) if earlier.get("algorithm") == "hyperneat" else 20
+
+
 class OfflineEvolution(Settings):
     """Generation 1 is `mu` individuals, and each later one `lambda` more (HyperNEAT: at most)."""
 
@@ -90,7 +95,7 @@ class OfflineEvolution(Settings):
     algorithm: Literal["es", "cma-es", "hyperneat"] = "es"
     mode: Literal["brain", "full"] = "brain"
     mu: Population = 20
-    lambda_: Population = Field(20, alias="lambda")
+    lambda_: Population = Field(default_factory=_default_lambda, alias="lambda")
     generations: Count | None = None
     evaluations: Count | None = None
     replacement: Literal["plus", "comma"] = "plus"
@@ -99,14 +104,6 @@ class OfflineEvolution(Settings):
     brain: BrainVariation = BrainVariation()
     body: BodyVariation = BodyVariation()
     neat: NeatSettings = NeatSettings()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _leave_hyperneat_unlimited(cls, data: Any) -> Any:
-        """Its `lambda` is a cap, which by default is `mu` and so is never reached."""
-        if isinstance(data, dict) and data.get("algorithm") == "hyperneat" and "mu" in data:
-            return {"lambda": data["mu"]} | data
-        return data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
