@@ -26,9 +26,7 @@ def main():
                 run_seconds(example, 30, **where)  # Loads the compiled code.
             rounds = [[run_seconds(example, **where) for where in sites] for _ in range(REPEATS)]
             print(f"{example}: two threads over one: {spread(one / two for one, two, _ in rounds)}")
-            print(
-                f"{example}: Dask over threads, two each: {spread(t / d for _, t, d in rounds)}"
-            )
+            print(f"{example}: Dask over threads, two each: {spread(t / d for _, t, d in rounds)}")
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ KINDS = {
     "plus": ("walker", OFFLINE | {"evolution.brain.oscillator_share": 0.5}),
     "comma": ("walker", OFFLINE | {"evolution.replacement": "comma"}),
     "cma-es": ("gait", OFFLINE),
+    "hyperneat": ("hyperneat", OFFLINE),
 }
 """An example and its changes, for every algorithm and scheme."""
 
