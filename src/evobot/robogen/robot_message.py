@@ -1,6 +1,7 @@
 """RoboGen's `Robot` message, as a `.json` file, a `.dat` file, or part of a request."""
 
 import json
+import re
 from typing import Any
 
 from google.protobuf import json_format
@@ -29,6 +30,7 @@ def robot_from_json(data: dict[str, Any], name: str, planar: bool | None = None)
         json_format.ParseDict(_upgraded(data), message)
     except (json_format.ParseError, TypeError, OverflowError) as error:
         reason = " ".join(str(error).replace("robogenMessage.", "").split())
+        reason = re.sub(r"Failed to parse \w+ field: ", "", reason).rstrip(".")
         reason = reason.replace("Available Fields(except extensions):", "Its fields are")
         raise EvobotError(f"this is not a robot as RoboGen writes one: {reason[:400]}") from None
     return robot_from_message(message, name, planar)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from evobot.errors import EvobotError, quoted
+from evobot.errors import EvobotError, quoted, suggestion
 from evobot.robot.body import Body
 from evobot.robot.brain import Address, Brain, Neuron, motor_addresses, sensor_addresses
 from evobot.robot.catalogue import Sensor
@@ -25,7 +25,8 @@ class Robot:
             if count > 1:
                 raise EvobotError(f"neuron {address} is defined twice; remove one")
             if address.part not in body.index:
-                raise EvobotError(f"neuron {address} is on {quoted(address.part)}, not a part")
+                wrong = f"neuron {address} is on a part {quoted(address.part)} that does not exist"
+                raise EvobotError(f"{wrong}; {suggestion(address.part, body.index)}")
         _check_match(layout.inputs, sensor_addresses(body), "input", "sensor")
         _check_match(layout.outputs, motor_addresses(body), "output", "motor")
         return cls(body, brain)
