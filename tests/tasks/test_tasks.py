@@ -156,3 +156,16 @@ def test_a_task_can_be_a_file(tmp_path):
 def test_a_broken_task_is_reported_by_its_own_line(tmp_path, body, message):
     with pytest.raises(evobot.EvobotError, match=rf"mine\.py.*{message}"):
         score(CORE, task_file(tmp_path, body))
+
+
+def test_a_tasks_chance_depends_on_the_seed_and_the_start():
+    class Dice(evobot.Task):
+        def score(self, trial):
+            return trial.random.random() - trial.random.random()
+
+    def throws(seed):
+        world = {"world": {"duration": 0.01, "starts": [{}, {}]}}
+        return [t.fitness for t in evobot.simulate(robot(CORE), world, seed=seed, task=Dice).trials]
+
+    assert throws(1) == throws(1)
+    assert len({0, *throws(1), *throws(2)}) == 5

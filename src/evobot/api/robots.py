@@ -1,11 +1,12 @@
 """Reading and writing robots, in any format."""
 
-import json
 import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
+
+import pydantic_core
 
 from evobot.arena.controller import FORMAT as CONTROLLER_FORMAT
 from evobot.arena.controller import Controller
@@ -66,9 +67,13 @@ def save_robot(
     if name not in WRITERS:
         raise EvobotError(f"there is no format {quoted(name)}; {suggestion(name, WRITERS)}")
     with located(str(path)):
-        if isinstance(robot, Controller) and name != "evobot":
-            raise EvobotError("RoboGen's formats cannot hold a controller for the arena; use .json")
-        write_whole(Path(path), WRITERS[name][1](robot))
+        write_whole(Path(path), robot_file(robot, name))
+
+
+def robot_file(robot: Robot | Controller, format: str) -> bytes:
+    if isinstance(robot, Controller) and format != "evobot":
+        raise EvobotError("RoboGen's formats cannot hold a controller for the arena; use our .json")
+    return WRITERS[format][1](robot)
 
 
 def read_robot(file: File, planar: bool | None, refuse_overlap: bool = False) -> Robot | Controller:
@@ -127,12 +132,11 @@ def _from_json(file: File, planar: bool | None) -> Robot | Controller:
 
 def json_object(file: File) -> dict[str, Any]:
     try:
-        data = json.loads(file.text)
-    except json.JSONDecodeError as error:
-        problem = f"this is not whole, valid JSON: {error.msg.lower()} (column {error.colno})"
-        raise EvobotError(problem, file.place(error.lineno)) from None
-    except (RecursionError, ValueError):
-        raise EvobotError("its JSON is nested too deeply, or has an endless number") from None
+        data = pydantic_core.from_json(file.text)
+    except ValueError as error:
+        reason, _, position = str(error).partition(" at line ")
+        place = file.place(int(position.split()[0])) if position else file.name
+        raise EvobotError(f"this is not whole, valid JSON: {reason}", place) from None
     if not isinstance(data, dict):
         raise EvobotError(f"{quoted(data)} is not a robot; a robot is a JSON object")
     return data

@@ -34,6 +34,8 @@ def check_physics(
         )
     if evolution.mode == "brain" and robot.file is None:
         raise SettingError("robot.file", "evolving only a brain needs a body; name a robot")
+    if evolution.algorithm == "hyperneat" and robot.keep_brain:
+        raise SettingError("robot.keep_brain", "HyperNEAT paints every brain afresh; remove this")
 
 
 def check_arena(
@@ -70,6 +72,9 @@ def _check_lights(
 
 
 def _check_offline(arena: ArenaSettings, evolution: OfflineEvolution) -> None:
+    if evolution.algorithm == "hyperneat":
+        problem = 'HyperNEAT needs a modular body; in the arena use "es" or "cma-es"'
+        raise SettingError("evolution.algorithm", problem)
     if arena.robots > 1:
         raise SettingError(
             "world.robots",

@@ -1,6 +1,7 @@
 """What a task for modular robots is, and what it can see and do."""
 
 import abc
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.physics.parts import quaternion_of
 from evobot.physics.simulation import Simulation
+from evobot.randomness import stream
 from evobot.robot.geometry import Array
 from evobot.robot.robot import Robot
 
@@ -44,6 +46,11 @@ class Trial:
         """Which of the world's starts this is, from 0."""
         return self._simulation.start
 
+    @functools.cached_property
+    def random(self) -> np.random.Generator:
+        """The source of any chance that a task needs, so that runs repeat."""
+        return stream(self._simulation.seed, "task", self.index)
+
     @property
     def start(self) -> Array:
         """Where the core began."""
@@ -67,6 +74,11 @@ class Trial:
     def quaternions(self) -> Array:
         """Parts × 4, the core first."""
         return self._now("parts", "quaternion")
+
+    @property
+    def bounding_box(self) -> Array:
+        """The low and the high corner of the box around the robot: 2 × 3."""
+        return self._simulation.bounding_box
 
     @property
     def sensors(self) -> Array:
@@ -99,6 +111,12 @@ class Trial:
         turns = np.array([quaternion_of(o.shape.frame.axes) for o in obstacles]).reshape(-1, 4)
         turns[[o.is_movable for o in obstacles]] = self._now("obstacles", "quaternion")
         return turns
+
+    @property
+    def obstacle_sizes(self) -> Array:
+        """Obstacles × 3: their full lengths."""
+        obstacles = self._simulation.scene.placement.obstacles
+        return np.array([obstacle.size for obstacle in obstacles]).reshape(-1, 3)
 
     @property
     def light_positions(self) -> Array:
