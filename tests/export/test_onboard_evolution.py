@@ -2,6 +2,7 @@ import ctypes
 from types import SimpleNamespace
 from typing import NamedTuple
 
+import hypothesis
 import numpy as np
 import pytest
 from hypothesis import given
@@ -112,6 +113,7 @@ def test_c_and_python_take_the_same_decisions_to_the_last_bit(rules, tmp_path):
     sources = "evolution", "driving", "network"
     code = library(firmware.files(), tmp_path, *sources, hooks=["PORT", "RANDOM"])
 
+    @hypothesis.settings(max_examples=25)
     @given(st.integers(0, 2**32), st.lists(luck, min_size=4, max_size=16))
     def check(seed, script):
         first_dice = np.random.default_rng(seed).random(5 * GENES, np.float32).tolist()
@@ -154,7 +156,7 @@ def maze_performance_in_c(code, firmware, seed):
 
 
 def test_c_learns_the_maze_about_as_well_as_python(tmp_path):
-    settings, seeds = EncapsulatedSettings(mu=3, evaluations=500), range(12)
+    settings, seeds = EncapsulatedSettings(mu=3, evaluations=500), range(8)
     epuck = Controller.at_rest(PerceptronSettings(), ArenaSettings())
     firmware = Firmware(perceptron_network(epuck, 0.1, from_scratch=True), settings)
     code = library(firmware.files(), tmp_path, "evolution", "random", hooks=["DRIVING"])

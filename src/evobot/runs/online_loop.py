@@ -17,6 +17,7 @@ from evobot.runs.genomes import write_champion
 from evobot.runs.habitat import Habitat
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.store import Store
+from evobot.runs.work import BoardRun
 
 _TRIALS_BETWEEN_KEYFRAMES = 100
 _TRIALS_ON_A_BOARD = 5  # between commits, since a board is slow and may fail at any time
@@ -35,7 +36,7 @@ class OnlineLoop:
     tables = tables.TABLES
 
     def __init__(
-        self, seed: int, settings: OnlineSettings, habitat: Habitat, board: Driver | None = None
+        self, seed: int, settings: OnlineSettings, habitat: Habitat, board: BoardRun | None = None
     ) -> None:
         world = habitat.living(seed)
         self._settings, self._habitat, self._robots = settings, habitat, world.robots

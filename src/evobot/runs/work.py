@@ -5,11 +5,36 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from evobot.arena.living import LivingArena
 from evobot.files import File
+from evobot.online.records import History
+from evobot.online.world import State
 from evobot.runs.experiment import Experiment
 from evobot.runs.progress import Listener
 from evobot.runs.scoring import Backend, Scorer, TaskClass
 from evobot.runs.store import Store
+
+
+class BoardRun(Protocol):
+    """Takes the place of `online.Driver` when a board does the evolving."""
+
+    @property
+    def world(self) -> LivingArena: ...
+
+    @property
+    def step(self) -> int: ...
+
+    @property
+    def last_step(self) -> int: ...
+
+    @property
+    def finished(self) -> bool: ...
+
+    def advance(self, steps: int) -> History: ...
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -26,13 +51,13 @@ class Work:
     experiment: Experiment
     read_genome: Callable[[File, bool | None], Any]
     task_class: TaskClass | None = None
-    open_board: Callable[["Work"], AbstractContextManager[Any]] | None = None
+    open_board: Callable[["Work"], AbstractContextManager[BoardRun]] | None = None
 
     @property
     def scorer(self) -> Scorer:
         return Scorer(self.experiment, self.task_class)
 
-    def board(self) -> AbstractContextManager[Any]:
+    def board(self) -> AbstractContextManager[BoardRun | None]:
         """Yields the driver of the experiment's board, or None if it has none."""
         if self.experiment.board is None:
             return nullcontext()
