@@ -1,6 +1,7 @@
 """Requests and answers over a serial port that may lose or damage either."""
 
 import contextlib
+import os
 import time
 from collections.abc import Iterator
 
@@ -73,7 +74,9 @@ def open_link(url: str, settings: BoardSettings) -> Iterator[Link]:
             exclusive=True,
         )
     except (OSError, ValueError) as error:
+        number = getattr(error, "errno", None)  # With one, pyserial's message is all repetition.
+        reason = os.strerror(number).lower() if number else error
         fix = 'name a device such as "/dev/ttyUSB0", a URL such as "socket://host:port", or "qemu"'
-        raise EvobotError(f"cannot open {quoted(url)} ({error}); {fix}", "board.port") from None
+        raise EvobotError(f"cannot open {quoted(url)} ({reason}); {fix}", "board.port") from None
     with contextlib.closing(port):
         yield Link(port, settings)
