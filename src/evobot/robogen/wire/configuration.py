@@ -55,7 +55,7 @@ def with_positive_angle(obstacle: Obstacle) -> Obstacle:
     if obstacle.angle > 0:
         return obstacle
     axis = tuple(-part for part in obstacle.axis) if obstacle.angle else (0.0, 0.0, 1.0)
-    return obstacle.model_copy(update={"axis": axis, "angle": -obstacle.angle})
+    return obstacle.model_copy(update={"axis": axis, "angle": abs(obstacle.angle)})
 
 
 def _write_terrain(terrain: Terrain, conf: Message) -> None:
