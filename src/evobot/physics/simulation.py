@@ -12,7 +12,8 @@ from evobot.physics.rigging import Scene
 from evobot.physics.snapshot import Snapshots, as_numbers, snapshot_type
 from evobot.physics.world import World
 from evobot.randomness import stream
-from evobot.robot.geometry import Array, Frame
+from evobot.robot.assembly import assemble
+from evobot.robot.geometry import Array, Frame, Solids
 from evobot.robot.robot import Robot
 
 _STEPS_PER_CALL = 4096
@@ -40,7 +41,7 @@ class Simulation:
     """
 
     def __init__(self, robot: Robot, world: World, start: int = 0, seed: int = 0) -> None:
-        self.robot, self.world, self.start = robot, world, start
+        self.robot, self.world, self.start, self.seed = robot, world, start, seed
         self.scene = Scene.of(robot.body, world, world.starts[start])
         self.steps = 0
         self.ending = Ending.OVERLAP if self.scene.placement.blocked else None
@@ -65,6 +66,15 @@ class Simulation:
     @property
     def light_intensities(self) -> Array:
         return self._rig.sensors.light_intensity.copy()
+
+    @property
+    def bounding_box(self) -> Array:
+        """The low and the high corner of the box around all the robot's shapes."""
+        shapes = [shape for part in assemble(self.robot.body) for shape in part.shapes]
+        links = {link: self.link_frame(link) for link in {shape.link for shape in shapes}}
+        moved = [shape._replace(frame=links[shape.link].compose(shape.frame)) for shape in shapes]
+        lows, highs = Solids.of(moved).extents()
+        return np.array([lows.min(axis=0), highs.max(axis=0)])
 
     def link_frame(self, link: int) -> Frame:
         """Takes whatever is on a link from where it was assembled to where it is now."""
