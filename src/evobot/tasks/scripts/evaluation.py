@@ -54,8 +54,8 @@ def _evaluate(script: Script, world: World, robot: Robot, seed: int, may_call: M
         raise
     sys.stderr.write(script.printed)  # All at once, so that threads do not mix robots' lines.
     trials = (
-        TrialScore(fitness, ending.name.lower(), round(steps * world.time_step, 9))
-        for ending, steps in outcomes
+        TrialScore(fitness, ending.name.lower(), round(steps * world.time_step, 9), light_changes)
+        for ending, steps, light_changes in outcomes
     )
     return Score(fitness, tuple(trials))
 

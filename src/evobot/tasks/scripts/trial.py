@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evobot.physics.guards import Ending
-from evobot.physics.simulation import Simulation
+from evobot.physics.simulation import LightChange, Simulation
 from evobot.robot.geometry import Array
 from evobot.tasks.scripts.scene import MayCall, View
 from evobot.tasks.scripts.script import Light, Script
@@ -26,6 +26,7 @@ _MAX_STRETCH_BYTES = 4 * 2**20
 class Outcome(NamedTuple):
     ending: Ending
     steps: int
+    light_changes: tuple[LightChange, ...] = ()
 
 
 def run_trial(script: Script, begin: Callable[[], Simulation], may_call: MayCall) -> Outcome:
@@ -70,7 +71,8 @@ def _watch(
         report = script.replay(watched)
         is_ahead = report.steps < len(rows)
         if report.is_stopped and is_ahead:
-            return Outcome(Ending.STOPPED, first + report.steps), rows[report.steps - 1]
+            stopped = Outcome(Ending.STOPPED, first + report.steps, (*simulation.light_changes,))
+            return stopped, rows[report.steps - 1]
         if report.is_stopped:
             simulation.stop()
         if report.lights:
@@ -92,4 +94,4 @@ def _set_lights(simulation: Simulation, lights: Mapping[int, Light]) -> None:
 
 def _outcome_of(simulation: Simulation) -> Outcome:
     assert simulation.ending is not None
-    return Outcome(simulation.ending, simulation.steps)
+    return Outcome(simulation.ending, simulation.steps, (*simulation.light_changes,))
