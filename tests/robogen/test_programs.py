@@ -214,16 +214,23 @@ def test_the_viewers_files_match_robogens(run, robogen_data):
     robot, theirs = robogen_data / "examples/simpleRobot.txt", robogen_data / "reference/outputs"
     run("file_viewer", "", robot, *VIEW.split()[1:], "--webgl")
     folders = Path("out"), theirs / "viewer"
-    for name, tolerance in (("motorLog", 2e-6), ("trajectoryLog", 0.004), ("sensorLog", np.inf)):
-        ours, wanted = ((folder / f"{name}.txt").read_text().splitlines() for folder in folders)
-        assert len(ours) == len(wanted)
-        assert [line[12] for line in ours] == [" "] * len(wanted)
-        if name != "trajectoryLog":
-            assert list(map(len, ours)) == list(map(len, wanted))
-        if name != "sensorLog":
-            assert np.loadtxt(ours) == pytest.approx(np.loadtxt(wanted), abs=tolerance)
+
+    def both(read, name):
+        return [read(folder / f"{name}.txt") for folder in folders]
+
+    def column_ends(path):
+        lines = path.read_text().splitlines()
+        return [[word.end() for word in re.finditer(r"\S+ ", line)] for line in lines]
+
+    for name in ("motorLog", "sensorLog", "trajectoryLog"):
+        ours, wanted = both(column_ends, name)
+        assert ours == wanted
+    # The oscillators are the same, but the physics engines differ: the core travels about 3 cm.
+    for name, tolerance in (("motorLog", 2e-6), ("trajectoryLog", 0.008)):
+        ours, wanted = both(np.loadtxt, name)
+        assert ours == pytest.approx(wanted, abs=tolerance)
     assert np.loadtxt("out/sensorLog.txt")[0] == pytest.approx([0, 0, 9.81, 0, 0, 0], abs=1e-6)
-    assert len({(folder / "sensorLabels.txt").read_text() for folder in folders}) == 1
+    assert len(set(both(Path.read_text, "sensorLabels"))) == 1
 
 
 def test_the_webgl_log_matches_robogens(run, robogen_data):
@@ -258,39 +265,51 @@ def test_the_webgl_log_has_the_scenery(run):
     assert log["lights"][time] == [[0, 1, 2]]
 
 
-MEDDLING_TASK = """
-import numpy as np
+# Each pushes the robot with a light, prints its path, and stops early.
+MEDDLING_TASKS = {
+    "task.py": """
+import sys
 from evobot import Task
 
 class Meddling(Task):
-    def before_trial(self, trial):
-        trial.set_light(0, [0.5, 0, 0.5])
-
     def after_step(self, trial):
+        print(*trial.positions[0, :2], file=sys.stderr)
         if len(trial.path) == 5:
             trial.set_light(0, trial.positions[0] + [0.01, 0.01, 0.03])
         if len(trial.path) == 27:
             trial.stop()
 
     def score(self, trial):
-        np.save("scored.npy", trial.path)
         return 1
-"""
+""",
+    "task.js": """{
+  steps: 0,
+  afterSimulationStep: function() {
+    var core = this.getRobot().getCoreComponent().getRootPosition();
+    var light = this.getEnvironment().getLightSources()[0];
+    console.log(core.x, core.y);
+    if (++this.steps == 5) light.setPosition(core.x + 0.01, core.y + 0.01, core.z + 0.03);
+    if (this.steps == 27) this.stopSimulationNow();
+    return true;
+  },
+  getFitness: function() { return 1; },
+}""",
+}
 
 
-def test_the_logs_are_of_the_very_trial_that_was_scored(run):
-    """The task stops early, and pushes the robot with a light; and the motors are noisy."""
-    Path("task.py").write_text(MEDDLING_TASK)
+@pytest.mark.parametrize("task", MEDDLING_TASKS)
+def test_the_logs_are_of_the_very_trial_that_was_scored(run, task):
+    Path(task).write_text(MEDDLING_TASKS[task])
     Path("lights.txt").write_text("0 0 1\n")
-    edit("sim.txt", "racing", "task.py\nlightSourcesConfigFile=lights.txt\nmotorNoiseLevel=0.5")
+    edit("sim.txt", "racing", f"{task}\nlightSourcesConfigFile=lights.txt\nmotorNoiseLevel=0.5")
     paths = []
     for seed in (3, 4):
-        run("file_viewer", f"{VIEW} --overwrite --seed {seed}")
+        _, _, said = run("file_viewer", f"{VIEW} --overwrite --seed {seed}")
         paths.append(np.loadtxt("out/trajectoryLog.txt"))
-        assert paths[-1] == pytest.approx(np.load("scored.npy")[:, :2], rel=1e-5)
+        assert paths[-1] == pytest.approx(np.loadtxt(said.splitlines()[:-1]), rel=1e-5)
     assert len(paths[0]) == 27
     assert not np.array_equal(*paths)
-    assert "task.py" in names_in("out")
+    assert task in names_in("out")
 
 
 def test_a_violation_is_scored_and_ends_the_logs(run):

@@ -15,16 +15,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evobot import EvobotError, evolve
+from evobot import EvobotError, evolve, simulate
 from evobot.api.evolving import start
 from evobot.api.experiments import draft_of
 from evobot.api.serving import serve
+from evobot.robogen.messages import parsed
+from evobot.robogen.robot_message import robot_from_message
 from evobot.robogen.wire.addresses import ServerAddress
+from evobot.robogen.wire.answering import experiment_in
 from evobot.robogen.wire.client import servers
+from evobot.robogen.wire.pool import Patience
 from evobot.robogen.wire.server import Server
+from evobot.runs.scoring import Job, Scorer
 from evobot.runs.work import Site
 from tests.robogen.processes import DEADLINE, Process, connect, fitness_of, framed, read_packet
-from tests.robogen.wire_samples import packet, request
+from tests.robogen.wire_samples import CRAWLER, experiment, packet, request
 
 
 @pytest.fixture(scope="module")
@@ -45,11 +50,15 @@ def test_it_listens_on_loopback(server):
 def test_recorded_requests_get_robogens_scores(server, robogen_data):
     wire = robogen_data / "reference" / "wire"
     racing, arena = json.loads((wire / "index.json").read_text())["exchanges"]
+    packets = [(wire / one["request_file"]).read_bytes()[4:] for one in (racing, arena)]
     with connect(server.address) as connection:
-        for recorded in (racing, arena):
-            connection.sendall((wire / recorded["request_file"]).read_bytes())
-            fitness = fitness_of(read_packet(connection))
-            assert fitness == pytest.approx(recorded["result"]["fitness"], rel=0.15)
+        raced, chased = (fitness_of(exchange(connection, content)) for content in packets)
+    assert raced == pytest.approx(racing["result"]["fitness"], rel=0.1)
+    # The cart burns out. RoboGen then stops adding up its distance from the light, and we go on.
+    cart = parsed("EvaluationRequest", packets[1])
+    score = simulate(robot_from_message(cart.robot, "cart"), experiment_in(cart.configuration))
+    share_run = score.trials[-1].time / 8
+    assert chased * share_run == pytest.approx(arena["result"]["fitness"], rel=0.1)
 
 
 def test_clients_overlap_and_may_send_in_pieces(server):
@@ -112,6 +121,20 @@ def test_killing_one_of_two_servers_changes_nothing(server, tmp_path, caplog):
     here, there = local.table("individuals"), remote.table("individuals")
     assert np.array_equal(np.float32(here.pop("fitness")), np.float32(there.pop("fitness")))
     assert here == there
+
+
+def test_a_script_is_run_there_and_its_fault_is_reported_here(server, tmp_path):
+    def score(source):
+        (tmp_path / "mine.js").write_text(source)
+        scorer = Scorer(experiment(task=str(tmp_path / "mine.js")))
+        with servers(scorer, [server.address], Patience(retry=0.01)) as evaluate:
+            return next(evaluate([Job(CRAWLER, 0)])).fitness
+
+    assert score("{ getFitness: function() { return 'héllo'.length / 50 } }") == 0.1
+    assert score("{ getFitness: function() { return -Number.MAX_VALUE } }") == -3.4028235e38
+    with pytest.raises(EvobotError, match=r"mine\.js, line 2.*missing"):
+        score("{ getFitness: function() {\n return missing } }")
+    assert "missing" in server.line_with("scenario.js, line 2")
 
 
 def test_ctrl_c_stops_it_in_the_middle_of_an_evaluation():

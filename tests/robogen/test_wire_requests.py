@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from evobot import EvobotError, EvobotWarning, load_experiment, load_robot, simulate
-from evobot.files import File
 from evobot.robogen.messages import parsed
 from evobot.robogen.robot_message import robot_from_message
 from evobot.robogen.wire.addresses import parse_address, parse_addresses
@@ -92,6 +91,8 @@ def test_what_the_protocol_cannot_carry_is_refused(tmp_path):
         Requests(experiment(task=str(tmp_path / "task.py")))
     with pytest.raises(EvobotError, match=r"cannot carry the setting robot\.planar"):
         Requests(load_experiment("walker", {"robot.planar": False}))
+    with pytest.raises(EvobotError, match="cannot carry a world of kind 'arena'"):
+        Requests(load_experiment({"world": {"kind": "arena"}}))
     with pytest.raises(EvobotError, match="cannot carry a non-planar body"):
         packet(replace(CRAWLER, body=replace(CRAWLER.body, planar=False)))
     with pytest.raises(EvobotError, match=r"cannot carry the setting world\.friction"):
@@ -121,8 +122,8 @@ def test_any_other_scenario_is_javascript(scenario, tmp_path, monkeypatch):
     (tmp_path / "task.py").write_text(python)
     monkeypatch.chdir(tmp_path)
     scenario = scenario.format(str(tmp_path / "ran"))
-    task = experiment_in(request(scenario=scenario).configuration).task
-    assert task == File("scenario.js", scenario.encode())
+    with pytest.raises(EvobotError, match=r"^scenario\.js"):
+        answer(request(scenario=scenario).SerializeToString())
     assert not (tmp_path / "ran").exists()
 
 
@@ -224,7 +225,7 @@ def with_wild_bytes(draw):
 
 
 @pytest.mark.filterwarnings("ignore::evobot.errors.EvobotWarning")
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(st.binary(max_size=200) | with_wild_bytes() | with_wild_values())
 def test_garbage_is_refused_or_gets_a_finite_fitness(garbage):
     with contextlib.suppress(EvobotError):

@@ -14,7 +14,9 @@ from evobot.api.simulating import simulate
 from evobot.api.sites import site_for
 from evobot.errors import EvobotError, located
 from evobot.files import File
+from evobot.offline.settings import OfflineEvolution
 from evobot.physics.simulation import Simulation
+from evobot.physics.world import World
 from evobot.robogen import evolver_conf
 from evobot.robogen.key_values import read_entries
 from evobot.robogen.outputs.folder import configuration_files, output_folder
@@ -26,6 +28,7 @@ from evobot.robot.hardware import check_hardware
 from evobot.robot.robot import Robot
 from evobot.runs.draft import Draft
 from evobot.runs.experiment import Experiment
+from evobot.runs.genomes import as_modular
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.work import Site
 from evobot.tasks.score import Score
@@ -45,7 +48,7 @@ def run_evolver(
     file = File.read(conf)
     draft = evolver_conf.read_configuration(file).changed({"seed": seed})
     experiment = draft.check()
-    if experiment.evolution is None:
+    if not isinstance(experiment.evolution, OfflineEvolution):
         raise EvobotError("this configures a simulator; name an evolver's configuration", file.name)
     inputs = list(configuration_files(draft))
     if experiment.evolution.mode == "brain" and experiment.robot.file:
@@ -84,13 +87,15 @@ class ViewedTrial:
 
     Attributes:
         robot: Who was tried.
-        experiment: The task, the seed, and a world with only the start that was chosen.
+        world: With only the start that was chosen.
+        seed: Of the noise.
         score: The outcome.
         inputs: The files that it was all read from.
     """
 
     robot: Robot
-    experiment: Experiment
+    world: World
+    seed: int
     score: Score
     inputs: tuple[File, ...]
 
@@ -98,7 +103,7 @@ class ViewedTrial:
         """Return the folder that was used."""
         matlab = [File.read(path) for path in sorted(Path().glob("*.m")) if os.path.isfile(path)]
         folder = output_folder(out, overwrite)
-        simulation = Simulation(self.robot, self.experiment.world, seed=self.experiment.seed)
+        simulation = Simulation(self.robot, self.world, seed=self.seed)
         write_trial(folder, simulation, self.score.trials[0], [*self.inputs, *matlab], webgl)
         return folder
 
@@ -108,15 +113,21 @@ def view_trial(robot_path: Path, conf: Path, start_number: int, seed: int | None
     draft = evolver_conf.read_configuration(File.read(conf))
     experiment = _from_one_start(draft, start_number, seed)
     file = File.read(robot_path)
-    robot = read_robot(file, planar=None, refuse_overlap=True)
     with located(file.name):
-        check_hardware(robot, experiment.robot.hardware)
+        robot = as_modular(read_robot(file, planar=None, refuse_overlap=True))
+        check_hardware(robot, "robogen")
     inputs = (*configuration_files(draft), file)
-    return ViewedTrial(robot, experiment, simulate(robot, experiment), inputs)
+    score = simulate(robot, experiment)
+    return ViewedTrial(robot, _world_of(experiment), experiment.seed, score, inputs)
+
+
+def _world_of(experiment: Experiment) -> World:
+    assert isinstance(experiment.world, World)  # RoboGen's files describe no other kind.
+    return experiment.world
 
 
 def _from_one_start(draft: Draft, number: int, seed: int | None) -> Experiment:
-    starts = draft.check().world.starts
+    starts = _world_of(draft.check()).starts
     if not 1 <= number <= len(starts):
         raise EvobotError(f"there is no start {number}; use 1 to {len(starts)}", "START")
     draft = draft.changed({"world.starts": [starts[number - 1].model_dump()]})

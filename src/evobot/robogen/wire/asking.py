@@ -6,6 +6,7 @@ from typing import Any
 
 from evobot.errors import EvobotError, warn
 from evobot.files import File
+from evobot.offline.settings import OfflineEvolution
 from evobot.physics.world import World
 from evobot.robogen.conventions import looks_planar
 from evobot.robogen.messages import Message, new_message, parsed
@@ -16,17 +17,24 @@ from evobot.robogen.wire.framing import check_size
 from evobot.robot.body import single
 from evobot.robot.robot import Robot
 from evobot.runs.experiment import Experiment
+from evobot.runs.robot_settings import RobotSettings
 
 
 class Requests:
-    """Makes an experiment's requests. What the protocol cannot carry is refused at once."""
+    """Makes an experiment's requests. What the protocol cannot carry is refused at once.
+
+    Attributes:
+        steps: The most that one request takes, over all its trials.
+    """
 
     def __init__(self, experiment: Experiment) -> None:
-        world, evolution = experiment.world, experiment.evolution
-        if world.kind != "physics":
+        world, robot, evolution = experiment.world, experiment.robot, experiment.evolution
+        if not (isinstance(world, World) and isinstance(robot, RobotSettings)):
             raise _cannot_carry(f"a world of kind {world.kind!r}")
-        if experiment.robot.planar is False and evolution and evolution.mode == "full":
+        bodies_evolve = isinstance(evolution, OfflineEvolution) and evolution.mode == "full"
+        if bodies_evolve and robot.planar is False:
             raise _cannot_carry("the setting robot.planar = false")
+        self.steps = world.steps * len(world.starts)
         self._conf = new_message("SimulatorConf")
         self._conf.scenario = _scenario(experiment.task)
         write_world(world, self._conf)

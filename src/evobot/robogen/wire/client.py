@@ -30,8 +30,8 @@ def servers(
     Raises:
         EvobotError: If the protocol cannot carry the experiment, or no server can be reached.
     """
-    requests, world = Requests(scorer.experiment), scorer.experiment.world
-    pool = Pool(addresses, world.steps * len(world.starts) * _SLOW_STEP_SECONDS, patience)
+    requests = Requests(scorer.experiment)
+    pool = Pool(addresses, requests.steps * _SLOW_STEP_SECONDS, patience)
 
     def evaluate(loop: asyncio.AbstractEventLoop, jobs: Sequence[Job]) -> Iterator[Score]:
         packets = (requests.packet(job.genome) for job in jobs)
