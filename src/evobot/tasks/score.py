@@ -15,7 +15,7 @@ class TrialScore:
     fitness: float
     ended: str
     time: float
-    light_changes: tuple[LightChange, ...] = field(default=(), repr=False)
+    light_changes: tuple[LightChange, ...] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
