@@ -107,6 +107,8 @@ def test_what_a_task_prints_stays_out_of_the_json(folder):
         ("evolve world.toml", "no evolution"),
         ("evolve gait --workers 0", "--workers"),
         ("evolve gait --seed -1", "seed"),
+        ("evolve gait --servers nowhere", "write host:port"),
+        ("evolve gait --servers nowhere --workers 2", "give one"),
         ("evolve gait --set mu", "section.key=value"),
         ("evolve gait --set robot.file=world.toml", "world.toml, line 1"),
         ("evolve gait --set task=none.py", "cannot read none.py"),

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import functools
 import json
 import queue
 import signal
@@ -15,19 +14,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evobot import EvobotError, evolve, simulate
-from evobot.api.evolving import start
-from evobot.api.experiments import draft_of
+from evobot import EvobotError, evolve
 from evobot.api.serving import serve
-from evobot.robogen.messages import parsed
-from evobot.robogen.robot_message import robot_from_message
 from evobot.robogen.wire.addresses import ServerAddress
-from evobot.robogen.wire.answering import experiment_in
 from evobot.robogen.wire.client import servers
 from evobot.robogen.wire.pool import Patience
 from evobot.robogen.wire.server import Server
 from evobot.runs.scoring import Job, Scorer
-from evobot.runs.work import Site
 from tests.robogen.processes import DEADLINE, Process, connect, fitness_of, framed, read_packet
 from tests.robogen.wire_samples import CRAWLER, experiment, packet, request
 
@@ -54,11 +47,7 @@ def test_recorded_requests_get_robogens_scores(server, robogen_data):
     with connect(server.address) as connection:
         raced, chased = (fitness_of(exchange(connection, content)) for content in packets)
     assert raced == pytest.approx(racing["result"]["fitness"], rel=0.1)
-    # The cart burns out. RoboGen then stops adding up its distance from the light, and we go on.
-    cart = parsed("EvaluationRequest", packets[1])
-    score = simulate(robot_from_message(cart.robot, "cart"), experiment_in(cart.configuration))
-    share_run = score.trials[-1].time / 8
-    assert chased * share_run == pytest.approx(arena["result"]["fitness"], rel=0.1)
+    assert chased == pytest.approx(arena["result"]["fitness"], rel=0.1)
 
 
 def test_clients_overlap_and_may_send_in_pieces(server):
@@ -107,15 +96,14 @@ def test_killing_one_of_two_servers_changes_nothing(server, tmp_path, caplog):
     changes |= {"world.duration": 0.5, "world.starts": [{"position": [0.1, 0.3], "heading": 7.7}]}
     with Process("evobot", "serve", "--port", 0) as doomed:
         local = evolve("walker", out=tmp_path / "local", changes=changes)
-        addresses = [server.address, doomed.address, doomed.address]
-        site = contextlib.nullcontext(Site(functools.partial(servers, addresses=addresses)))
+        addresses = [str(one.address) for one in (server, doomed, doomed)]
 
         def kill_in_second_generation(progress):
             if progress.commits == 1:
                 doomed.kill()
 
-        draft = draft_of("walker", changes)
-        remote = start(draft, tmp_path / "remote", False, None, site, kill_in_second_generation)
+        where = {"out": tmp_path / "remote", "servers": addresses}
+        remote = evolve("walker", changes=changes, progress=kill_in_second_generation, **where)
     assert f"server {doomed.address}:" in caplog.text
     assert remote.champion == local.champion
     here, there = local.table("individuals"), remote.table("individuals")

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +34,7 @@ def evolve(
     task: TaskClass | None = None,
     workers: int | None = None,
     cluster: str | None = None,
+    servers: Sequence[str] = (),
     progress: Listener | None = None,
 ) -> Run:
     """Run an experiment, or a whole study, to its end, committing as it goes.
@@ -48,6 +49,7 @@ def evolve(
         task: A subclass of `Task`, or for the arena of `Reward`, in place of the experiment's.
         workers: Threads; by default one for each core. The result does not depend on it.
         cluster: The address of a Dask scheduler, to work there instead.
+        servers: The `host:port` of each connection to an evobot or RoboGen server, likewise.
         progress: Called often with the `fraction` done, `evaluations` and `best_fitness`, as the
             attributes of one object.
 
@@ -56,7 +58,7 @@ def evolve(
     """
     draft = draft_of(experiment, changes, seed, task)
     folder = None if out is None else Path(out)
-    return start(draft, folder, overwrite, task, site_for(workers, cluster), progress)
+    return start(draft, folder, overwrite, task, site_for(workers, cluster, servers), progress)
 
 
 def resume(
@@ -66,6 +68,7 @@ def resume(
     task: TaskClass | None = None,
     workers: int | None = None,
     cluster: str | None = None,
+    servers: Sequence[str] = (),
     progress: Listener | None = None,
 ) -> Run:
     """Go on with a run or study from its last commit, exactly as if it had never stopped.
@@ -77,7 +80,10 @@ def resume(
     with folders.sole_writer(folder), Store(folder) as store:
         draft = draft_of(folder, changes, None, task)
         experiment = draft.check()
-        with site_for(workers, cluster) as site, _loop(draft, experiment, task, site) as loop:
+        with (
+            site_for(workers, cluster, servers) as site,
+            _loop(draft, experiment, task, site) as loop,
+        ):
             lifecycle.prepare_to_resume(store, experiment)
             lifecycle.carry_on(store, loop, progress or _ignore)
     return Run(folder)

@@ -1,23 +1,34 @@
 """Choosing where the computing is done."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 
-from evobot.errors import EvobotError
+from evobot.errors import EvobotError, located
+from evobot.robogen.wire import client
+from evobot.robogen.wire.addresses import parse_addresses
 from evobot.runs.scoring import threads, worker_count
 from evobot.runs.work import Site
 
 
-@contextlib.contextmanager
-def site_for(workers: int | None, cluster: str | None = None) -> Iterator[Site]:
-    if cluster is None:
-        count = worker_count(workers)
-        with threads(count) as backend:
-            yield Site(backend, lanes=count)
-        return
-    if workers is not None:
-        raise EvobotError("a cluster has its own workers; leave this out", "--workers")
-    from evobot.runs import cluster as dask
+def site_for(
+    workers: int | None, cluster: str | None = None, servers: Sequence[str] = ()
+) -> AbstractContextManager[Site]:
+    if (workers is not None) + (cluster is not None) + bool(servers) > 1:
+        raise EvobotError("--workers, --cluster and --servers each say where to work; give one")
+    if cluster is not None:
+        from evobot.runs import cluster as dask
 
-    with dask.cluster(cluster) as site:
-        yield site
+        return dask.cluster(cluster)
+    if servers:
+        with located("--servers"):
+            addresses = parse_addresses(servers if isinstance(servers, str) else ",".join(servers))
+        return contextlib.nullcontext(Site(functools.partial(client.servers, addresses=addresses)))
+    return _local(worker_count(workers))
+
+
+@contextlib.contextmanager
+def _local(workers: int) -> Iterator[Site]:
+    with threads(workers) as backend:
+        yield Site(backend, lanes=workers)

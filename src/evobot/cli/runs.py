@@ -21,6 +21,12 @@ Cluster = Annotated[
 ]
 
 
+Servers = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HOST:PORT,...", help="evobot or RoboGen servers, to work there instead."),
+]
+
+
 def evolve(
     experiment: Annotated[
         str,
@@ -39,6 +45,7 @@ def evolve(
     ] = False,
     workers: Workers = None,
     cluster: Cluster = None,
+    servers: Servers = None,
     settings: Set = None,
     as_json: AsJson = False,
 ) -> None:
@@ -52,6 +59,7 @@ def evolve(
             changes=changes(settings),
             workers=workers,
             cluster=cluster,
+            servers=servers or (),
             progress=listener,
         )
     (print_json if as_json else _print_summary)(run.summary())
@@ -61,13 +69,19 @@ def resume(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's or a study's folder.")],
     workers: Workers = None,
     cluster: Cluster = None,
+    servers: Servers = None,
     settings: Set = None,
     as_json: AsJson = False,
 ) -> None:
     """Go on with a stopped run, or extend one with --set evolution.generations=N."""
     with watched() as listener:
         resumed = evobot.resume(
-            run, changes=changes(settings), workers=workers, cluster=cluster, progress=listener
+            run,
+            changes=changes(settings),
+            workers=workers,
+            cluster=cluster,
+            servers=servers or (),
+            progress=listener,
         )
     (print_json if as_json else _print_summary)(resumed.summary())
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from evobot.arena.perceptron import GENE_LIMIT
 from evobot.arena.settings import ArenaSettings
+from evobot.errors import warn
 from evobot.files import File
 from evobot.offline.settings import BrainVariation, OfflineEvolution
 from evobot.offline.vectors import USED_SETTINGS
@@ -23,6 +24,8 @@ def check_physics(
         raise SettingError("task", "there is no light to chase; add one to the world")
     if evolution is None:
         return
+    if task == "chasing" and world.limits.motor_reversals is not None:
+        warn("chasing rewards a robot for burning out early; `evobot new chase` has a fairer task")
     if not isinstance(evolution, OfflineEvolution):
         raise SettingError(
             "evolution.scheme",

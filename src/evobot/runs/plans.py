@@ -43,7 +43,8 @@ def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
         raise EvobotError("there is no evolution to run; add an [evolution] table")
     work.scorer.check()
     if not isinstance(settings, OfflineEvolution):
-        yield OnlineLoop(seed, settings, ArenaHabitat.of(work))
+        with site.backend(work.scorer):  # It has nothing to do, but servers must refuse.
+            yield OnlineLoop(seed, settings, ArenaHabitat.of(work))
         return
     algorithm = _algorithm(work, settings)
     with site.backend(work.scorer) as evaluate:

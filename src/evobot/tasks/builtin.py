@@ -18,7 +18,10 @@ class Racing(Task):
 
 
 class Chasing(Task):
-    """Minus the core's mean distance from the first light."""
+    """Minus the core's mean distance from the first light.
+
+    As in RoboGen, the steps that a burnout cuts off count as no distance.
+    """
 
     def score(self, trial: Trial) -> float:
         if not len(trial.light_positions):
@@ -27,10 +30,7 @@ class Chasing(Task):
                 " to chase; move the light or the start"
             )
         distances = np.linalg.norm(trial.path - trial.light_positions[0], axis=1)
-        # A robot that burns out stays where it stopped, or stopping early would pay.
-        world = trial._simulation.world
-        remainder = distances[-1] * (world.steps - len(distances))
-        return float(-(distances.sum() + remainder) / world.nominal_steps)
+        return float(-distances.sum() / trial._simulation.world.nominal_steps)
 
 
 BUILT_IN: dict[str, type[Task]] = {"racing": Racing, "chasing": Chasing}
