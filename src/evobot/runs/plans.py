@@ -45,7 +45,8 @@ def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
         raise EvobotError("there is no evolution to run; add an [evolution] table")
     work.scorer.check()
     if not isinstance(settings, OfflineEvolution):
-        with work.board() as driver:
+        # The backend has nothing to do, but servers must refuse.
+        with site.backend(work.scorer), work.board() as driver:
             yield OnlineLoop(seed, settings, ArenaHabitat.of(work), driver)
         return
     algorithm = _algorithm(work, settings)
