@@ -25,10 +25,9 @@ SHORT = {"evaluations": 300}
 
 
 @functools.cache
-def performances(settings, robots=5):
+def performances(settings):
     """Initial, mean and final performance, over ten seeds."""
-    group = {"robots": robots, "width": (robots / 5) ** 0.5}
-    runs = (Driver(settings, arena(seed, **group), seed).advance() for seed in range(10))
+    runs = (Driver(settings, arena(seed), seed).advance() for seed in range(10))
     return Performance(*np.transpose([Performance.of(run.performance) for run in runs]))
 
 
@@ -40,20 +39,19 @@ def test_a_group_ends_at_least_twice_as_good_as_it_began():
 
 
 @pytest.mark.parametrize(
-    ("settings", "robots"),
+    "settings",
     [
-        (EncapsulatedSettings(**GROUP, **SHORT), 5),
-        (IslandSettings(**GROUP, **SHORT), 5),
-        (MasterSettings(**GROUP, **SHORT), 5),
-        (DistributedSettings(**SHORT), 5),
-        # Its whole population is one genome a robot, and five are too few.
-        (DistributedSettings(algorithm="gene-transfer", **SHORT), 20),
+        EncapsulatedSettings(**GROUP, **SHORT),
+        IslandSettings(**GROUP, **SHORT),
+        MasterSettings(**GROUP, **SHORT),
+        DistributedSettings(**SHORT),
+        DistributedSettings(algorithm="gene-transfer", **SHORT),
     ],
     ids=["encapsulated", "island", "master", "mating", "gene transfer"],
 )
-def test_it_beats_random_search_in_the_same_time(settings, robots):
-    baseline = performances(EncapsulatedSettings(algorithm="random-search", **SHORT), robots).final
-    final = performances(settings, robots).final
+def test_it_beats_random_search_in_the_same_time(settings):
+    baseline = performances(EncapsulatedSettings(algorithm="random-search", **SHORT)).final
+    final = performances(settings).final
     assert stats.mannwhitneyu(final, baseline, alternative="greater").pvalue < 0.05
     assert np.median(final) > baseline.max()
 

@@ -1,7 +1,7 @@
 """The `[evolution]` table of an on-line experiment: one class for each scheme."""
 
 import math
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
@@ -129,8 +129,15 @@ class DistributedSettings(SchemeSettings):
     algorithm: Literal["mating", "gene-transfer", "medea"] = "mating"
     broadcast_steps: Steps = 10
     sigma: Positive = 0.3
-    transfer_share: Share = 0.2
+    transfer_share: Share = 0.8
     lifetime_evaluations: Count = 7
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_sigma(cls, data: Any) -> Any:
+        """With less, a small group that has agreed on a useless genome never gets away from it."""
+        transfers = isinstance(data, dict) and data.get("algorithm") == "gene-transfer"
+        return {"sigma": 0.7, **data} if transfers else data
 
     @property
     def radio_interval(self) -> int:
