@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evobot.cli import examples, reproduce, robots, runs
+from evobot.cli import examples, reproduce, robots, runs, serving
 from evobot.cli.terminal import plain_failures
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     robots.inspect,
     robots.export,
     reproduce.reproduce,
+    serving.serve,
 ):
     app.command()(command)
 

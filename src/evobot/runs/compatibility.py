@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from evobot.arena.perceptron import GENE_LIMIT
 from evobot.arena.settings import ArenaSettings
+from evobot.errors import warn
 from evobot.files import File
 from evobot.offline.settings import BrainVariation, OfflineEvolution
 from evobot.offline.vectors import USED_SETTINGS
@@ -26,6 +27,8 @@ def check_physics(
         raise SettingError("task", "there is no light to chase; add one to the world")
     if evolution is None:
         return
+    if task == "chasing" and world.limits.motor_reversals is not None:
+        warn("chasing rewards a robot for burning out early; `evobot new chase` has a fairer task")
     if not isinstance(evolution, OfflineEvolution):
         raise SettingError(
             "evolution.scheme",
@@ -34,6 +37,8 @@ def check_physics(
         )
     if evolution.mode == "brain" and robot.file is None:
         raise SettingError("robot.file", "evolving only a brain needs a body; name a robot")
+    if evolution.algorithm == "hyperneat" and robot.keep_brain:
+        raise SettingError("robot.keep_brain", "HyperNEAT paints every brain afresh; remove this")
 
 
 def check_arena(
@@ -70,6 +75,9 @@ def _check_lights(
 
 
 def _check_offline(arena: ArenaSettings, evolution: OfflineEvolution) -> None:
+    if evolution.algorithm == "hyperneat":
+        problem = 'HyperNEAT needs a modular body; in the arena use "es" or "cma-es"'
+        raise SettingError("evolution.algorithm", problem)
     if arena.robots > 1:
         raise SettingError(
             "world.robots",

@@ -10,6 +10,7 @@ from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, located
 from evobot.offline.algorithm import Algorithm, Breeder, Encoding, Genome
 from evobot.offline.evolution_strategy import EvolutionStrategy
+from evobot.offline.hyperneat.search import HyperNeat
 from evobot.offline.robots import BrainEncoding, RobotBreeder
 from evobot.offline.settings import OfflineEvolution
 from evobot.offline.vectors import VectorBreeder, VectorEncoding
@@ -42,7 +43,8 @@ def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
         raise EvobotError("there is no evolution to run; add an [evolution] table")
     work.scorer.check()
     if not isinstance(settings, OfflineEvolution):
-        yield OnlineLoop(seed, settings, ArenaHabitat.of(work))
+        with site.backend(work.scorer):  # It has nothing to do, but servers must refuse.
+            yield OnlineLoop(seed, settings, ArenaHabitat.of(work))
         return
     algorithm = _algorithm(work, settings)
     with site.backend(work.scorer) as evaluate:
@@ -85,6 +87,8 @@ def _robot_algorithm(
             ancestor = as_modular(work.read_genome(robot.file, robot.planar))
             check_hardware(ancestor, robot.hardware)
             _check_ancestor(ancestor, settings)
+    if settings.algorithm == "hyperneat" and ancestor:
+        return HyperNeat(settings, ancestor)
     board, planar = BOARDS[robot.hardware], robot.planar is not False
     breeder = RobotBreeder(settings, board, ancestor, robot.keep_brain, planar)
     if settings.algorithm == "cma-es" and ancestor:
