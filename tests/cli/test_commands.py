@@ -80,6 +80,32 @@ def test_export_writes_a_file_once(format, name):
     assert package.load_robot(f"out/{name}") == package.load_robot("car.txt")
 
 
+@pytest.mark.parametrize(
+    ("format", "names"),
+    [
+        ("print", {"assembly.md", "bill-of-materials.csv", "stl"}),
+        ("arduino", {"NeuralNetwork.h", "sketch"}),
+        ("onboard", {"Makefile", "robot.h", "library", "link", "ports"}),
+        ("mjcf", {"worm.xml"}),
+    ],
+)
+def test_export_writes_what_builds_a_robot(folder, format, names):
+    (folder / "worm.txt").write_text(WORM)
+    assert evobot("export", "worm.txt", "--format", format, "--out", "out").status == 0
+    assert {path.name for path in (folder / "out").iterdir()} >= names
+
+
+def test_firmware_starts_from_the_robot_unless_told_or_made_from_an_experiment(folder):
+    def has_start(*arguments):
+        assert evobot("export", *arguments, "--format", "onboard", "--overwrite").status == 0
+        return "#define EVOBOT_HAS_START 1" in (folder / "robot.h").read_text()
+
+    evobot("new", "hybrid")
+    assert has_start("car.txt")
+    assert not has_start("car.txt", "--from-scratch")
+    assert not has_start("hybrid/experiment.toml")
+
+
 def test_a_warning_is_one_plain_line(folder):
     (folder / "still.txt").write_text(WORM.replace("0.8", "0"))
     outcome = evobot("simulate", "still.txt", "--json")
@@ -120,6 +146,7 @@ def test_what_a_task_prints_stays_out_of_the_json(folder):
         ("inspect " + "x" * 300, "too long"),
         ("resume nowhere", "not a run's folder"),
         ("new walk", "did you mean 'walker'"),
+        ("export car.txt --format mjcf --from-scratch", "only --format onboard"),
         ("export car.txt --format stl", "use one of"),
     ],
 )

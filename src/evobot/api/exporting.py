@@ -1,11 +1,12 @@
 """Writing a robot in a form for another program, a printer or a board."""
 
+import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
 
-from evobot.api.experiments import Changes
-from evobot.api.robots import WRITERS, robot_file
+from evobot.api.experiments import Changes, load_experiment
+from evobot.api.robots import WRITERS, read_robot, robot_file
 from evobot.api.subject import robot_and_experiment
 from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, located, quoted, suggestion
@@ -14,6 +15,7 @@ from evobot.physics.world import World
 from evobot.robot.robot import Robot
 from evobot.runs.experiment import Experiment
 from evobot.runs.genomes import as_modular
+from evobot.runs.work import Work
 
 Files = dict[str, bytes]
 Exporter = Callable[[Robot | Controller, Experiment, str], Files]
@@ -21,18 +23,36 @@ Exporter = Callable[[Robot | Controller, Experiment, str], Files]
 
 
 def export(
-    robot: str, world: str | None, changes: Changes, format: str, out: Path, overwrite: bool
+    robot: str,
+    world: str | None,
+    changes: Changes,
+    format: str,
+    from_scratch: bool,
+    out: Path,
+    overwrite: bool,
 ) -> list[Path]:
     """Return the paths written."""
     if format not in EXPORTERS:
         raise EvobotError(f"there is no format {quoted(format)}; {suggestion(format, EXPORTERS)}")
-    loaded, experiment = robot_and_experiment(robot, world, changes)
+    if from_scratch and format != "onboard":
+        raise EvobotError("only --format onboard evolves; leave this out", "--from-scratch")
     path = Path(robot).resolve()
+    if format == "onboard" and path.suffix.lower() == ".toml" and not world and not from_scratch:
+        return write_files(out, _experiments_firmware(robot, changes), overwrite)
+    loaded, experiment = robot_and_experiment(robot, world, changes)
+    exporter = functools.partial(_onboard, from_scratch=True) if from_scratch else EXPORTERS[format]
     with located(robot):
-        files = EXPORTERS[format](
-            loaded, experiment, path.name if os.path.isdir(path) else path.stem
-        )
+        files = exporter(loaded, experiment, path.name if os.path.isdir(path) else path.stem)
     return write_files(out, files, overwrite)
+
+
+def _experiments_firmware(path: str, changes: Changes) -> Files:
+    from evobot.export.onboard import experiment_firmware
+
+    experiment = load_experiment(path, changes)
+    if isinstance(experiment.world, World):
+        raise EvobotError("this experiment is not in the arena; name a robot before it", path)
+    return experiment_firmware(Work(experiment, read_robot)).files()
 
 
 def _robot_file(format: str) -> Exporter:
@@ -53,8 +73,24 @@ def _print(robot: Robot | Controller, experiment: Experiment, name: str) -> File
     return print_files(as_modular(robot))
 
 
+def _arduino(robot: Robot | Controller, experiment: Experiment, name: str) -> Files:
+    from evobot.export.arduino import arduino_files
+
+    return arduino_files(robot, experiment)
+
+
+def _onboard(
+    robot: Robot | Controller, experiment: Experiment, name: str, from_scratch: bool = False
+) -> Files:
+    from evobot.export.onboard import onboard_files
+
+    return onboard_files(robot, experiment, from_scratch=from_scratch)
+
+
 EXPORTERS: dict[str, Exporter] = {
     "print": _print,
+    "arduino": _arduino,
+    "onboard": _onboard,
     "mjcf": _mjcf,
     **{format: _robot_file(format) for format in WRITERS},
 }

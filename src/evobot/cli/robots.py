@@ -64,10 +64,14 @@ def export(
     world: WorldPath = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write in.")] = Path(),
     overwrite: Overwrite = False,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="On board, evolve from random genomes.")
+    ] = False,
     settings: Set = None,
 ) -> None:
     """Write a robot for a printer, a board or another program."""
     from evobot.api import exporting
 
-    for path in exporting.export(robot, world, changes(settings), format, out, overwrite):
+    paths = exporting.export(robot, world, changes(settings), format, from_scratch, out, overwrite)
+    for path in paths:
         print(f"Wrote {path}")
