@@ -92,6 +92,16 @@ def test_genes_pass_from_the_fit_to_the_unfit():
     assert scheme.ask() == pytest.approx(np.array([fit, fit]))
 
 
+def test_robots_that_all_equal_their_best_still_change():
+    scheme = make_scheme(DistributedSettings(algorithm="gene-transfer"), Hill(heard=[1, 0]), 1)
+    for score in (-1, 0):
+        live(scheme, [score] * 2, [-1, -1], 60)
+    stalled = scheme.ask().copy()
+    for _ in range(10):
+        live(scheme, [0, 0], [1, 0], 60)
+    assert (scheme.ask() != stalled).any(axis=1).all()
+
+
 MEDEA = DistributedSettings(algorithm="medea", sigma=1e-9, lifetime_evaluations=2)
 
 

@@ -10,6 +10,9 @@ from evobot.online.scheme import Robots, Scheme
 from evobot.online.settings import DistributedSettings
 from evobot.online.world import Floats
 
+# Were it 1, a group whose best so far is to stand still would accept nothing, and never change.
+_MOST_RESISTANCE = 0.9
+
 
 def empty_spans(robots: int) -> Floats:
     """For each robot, the lowest and the highest fitness that it has had or heard of."""
@@ -100,7 +103,7 @@ class GeneTransfer(_Resident):
     """Probabilistic gene transfer, after Watson, Ficici and Pollack.
 
     A robot broadcasts some of its genes with a probability equal to its standing, and accepts
-    those that it hears with a probability of 1 less its standing. They take effect, mutated, when
+    those that it hears with a probability that falls as that rises. They take effect, mutated, when
     the trial ends, so that each score belongs to one genome.
     """
 
@@ -115,7 +118,7 @@ class GeneTransfer(_Resident):
         random = self._random("transfer")
         own_standing = standing(self._spans, np.arange(self._robots), self._fitness)
         sends = random.random(self._robots) < own_standing
-        accepts = random.random(self._robots) >= own_standing
+        accepts = random.random(self._robots) >= _MOST_RESISTANCE * own_standing
         chosen = random.random(self._driving.shape, np.float32) < self.settings.transfer_share
 
         listeners, senders = listeners[sends[senders]], senders[sends[senders]]
