@@ -130,6 +130,16 @@ def test_a_study_is_the_same_on_a_cluster_in_many_legs(cluster, tmp_path, monkey
     assert everything_in_study(tmp_path / "b") == everything_in_study(local.folder)
 
 
+def test_an_on_line_run_goes_whole_and_comes_home_the_same(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("evobot.runs.cluster.SECONDS_PER_LEG", 0.0)
+    changes, reports = {"evolution.evaluations": 250}, []
+    local = evobot.evolve("island", out=tmp_path / "a", changes=changes)
+    away = {"cluster": cluster.address, "progress": reports.append}
+    evobot.evolve("island", out=tmp_path / "b", changes=changes, **away)
+    assert [report.commits for report in reports] == [0, 1, 2, 3]
+    assert everything_in(tmp_path / "b") == everything_in(local.folder)
+
+
 def test_workers_may_die_and_join_in_mid_run(cluster, tmp_path):
     def turn_over(progress):
         if doomed and progress.evaluations >= 40 // len(doomed):

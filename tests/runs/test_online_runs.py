@@ -8,18 +8,13 @@ import pytest
 
 import evobot
 from evobot import EvobotError
-from evobot.api.evolving import start
-from evobot.api.experiments import draft_of
 from evobot.api.robots import read_robot
 from evobot.online.driver import Driver
 from evobot.runs.replay import replay
-from evobot.runs.scoring import in_turn
 from evobot.runs.store import Store
-from evobot.runs.work import Site, Work
-from tests.commands import as_options, everything_in, evobot_process
-from tests.commands import evobot as command
+from evobot.runs.work import Work
+from tests.commands import everything_in
 from tests.online.worlds import SCHEMES, arena
-from tests.runs.test_resume import wait_for_commit
 
 SHORT_TRIALS = {"recovery_steps": 10, "evaluation_steps": 20}
 GROUP = {"evolution.evaluations": 130}
@@ -102,34 +97,6 @@ def test_a_run_stopped_and_extended_is_the_longer_run(scheme, tmp_path):
     assert evobot.open_run(folder).summary()["robot_steps"] == 100 * 30 * 3
     evobot.resume(folder)
     assert everything_in(folder) == everything_in(whole.folder)
-
-
-def test_a_killed_run_ends_as_one_left_alone(tmp_path):
-    changes, folder = {"evolution.evaluations": 600}, tmp_path / "killed"
-    alone = evobot.evolve("island", out=tmp_path / "alone", changes=changes)
-    with evobot_process("evolve", "island", "--out", folder, *as_options(changes)) as process:
-        wait_for_commit(folder, process, 0)
-        process.kill()
-    assert evobot.open_run(folder).evaluations < alone.evaluations
-    assert command("resume", folder, "--json").json["robot_steps"] == 180_000
-    assert everything_in(folder) == everything_in(alone.folder)
-
-
-def test_a_cluster_takes_the_run_whole_in_legs(run, tmp_path):
-    cluster, legs = pytest.importorskip("evobot.runs.cluster", exc_type=EvobotError), []
-
-    class Link:
-        def share(self, work):
-            return work
-
-        def start(self, leg, work, content, seconds):
-            legs.append(content)
-            return lambda: leg(work, content, 0)
-
-    site = Site(in_turn, run_away=lambda *job: cluster._run_away(Link(), *job))
-    start(draft_of("group", GROUP), tmp_path, False, None, contextlib.nullcontext(site), None)
-    assert len(legs) == 2
-    assert everything_in(tmp_path) == everything_in(run.folder)
 
 
 def test_progress_reaches_one_only_at_the_end(tmp_path):

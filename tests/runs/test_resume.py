@@ -25,8 +25,13 @@ KINDS = {
     "comma": ("walker", OFFLINE | {"evolution.replacement": "comma"}),
     "cma-es": ("gait", OFFLINE),
     "hyperneat": ("hyperneat", OFFLINE),
+    "off-line in the arena": ("pretrain", {"evolution.mu": 4, "evolution.lambda": 4}),
+    "encapsulated": ("group", {"evolution.early_stop_steps": 10}),
+    "random search": ("maze", {"evolution.algorithm": "random-search"}),
+    "medea": ("medea", {"world.robots": 10}),
+    **{name: (name, {}) for name in ("distributed", "gene-transfer", "island", "master")},
 }
-"""An example and its changes, for every algorithm and scheme."""
+"""An example and its changes, for every algorithm and scheme. The arena is noisy by default."""
 
 
 def wait_for_commit(folder, process, beyond):
@@ -42,19 +47,19 @@ def wait_for_commit(folder, process, beyond):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_run_killed_at_random_ends_as_one_left_alone(kind, tmp_path):
     example, changes = KINDS[kind]
-    alone = evobot.evolve(example, out=tmp_path / "alone", changes=changes)
+    changes = {key: value for key, value in changes.items() if key != "evolution.generations"}
+    endless = as_options(changes | {"evolution.evaluations": 10**8})
     folder, moments, done = tmp_path / "killed", random.Random(kind), 0
-    for arguments in (
-        ("evolve", example, "--out", folder, *as_options(changes)),
-        ("resume", folder),
-    ):
+    for arguments in (("evolve", example, "--out", folder, *endless), ("resume", folder)):
         with evobot_process(*arguments) as process:
             wait_for_commit(folder, process, done)
-            time.sleep(moments.uniform(0, 0.03))
+            time.sleep(moments.uniform(0, 0.05))
             process.kill()
         done = evobot.open_run(folder).evaluations
-    assert done < alone.evaluations
-    evobot.resume(folder, workers=1)
+    with Store(folder) as store:
+        budget = {"evolution.evaluations": store.fact("spent")["evaluations"] + 30}
+    alone = evobot.evolve(example, out=tmp_path / "alone", changes=changes | budget)
+    assert evobot.resume(folder, changes=budget, workers=1).evaluations > done
     assert everything_in(folder) == everything_in(alone.folder)
 
 
