@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from evobot.arena.perceptron import GENE_LIMIT
 from evobot.arena.settings import ArenaSettings
+from evobot.errors import warn
 from evobot.files import File
 from evobot.offline.settings import BrainVariation, OfflineEvolution
 from evobot.offline.vectors import USED_SETTINGS
@@ -15,6 +16,9 @@ from evobot.settings import SettingError, dotted
 
 Evolution = OfflineEvolution | OnlineSettings
 
+RADIO = ("radio_range", "message_loss")
+"""The world's settings that matter only to a scheme that broadcasts."""
+
 
 def check_physics(
     world: World, robot: RobotSettings, task: str | File, evolution: Evolution | None
@@ -23,6 +27,8 @@ def check_physics(
         raise SettingError("task", "there is no light to chase; add one to the world")
     if evolution is None:
         return
+    if task == "chasing" and world.limits.motor_reversals is not None:
+        warn("chasing rewards a robot for burning out early; `evobot new chase` has a fairer task")
     if not isinstance(evolution, OfflineEvolution):
         raise SettingError(
             "evolution.scheme",
@@ -46,7 +52,7 @@ def check_arena(
     if isinstance(evolution, OfflineEvolution) or not evolution.radio_interval:
         with _within("world"):
             because = f"the {evolution.scheme} scheme does not use the robots' radio"
-            arena.refuse_unused("radio_range", "message_loss", because=because)
+            arena.refuse_unused(*RADIO, because=because)
     elif arena.robots == 1:
         raise SettingError(
             "world.robots",
@@ -69,6 +75,9 @@ def _check_lights(
 
 
 def _check_offline(arena: ArenaSettings, evolution: OfflineEvolution) -> None:
+    if evolution.algorithm == "hyperneat":
+        problem = 'HyperNEAT needs a modular body; in the arena use "es" or "cma-es"'
+        raise SettingError("evolution.algorithm", problem)
     if arena.robots > 1:
         raise SettingError(
             "world.robots",
