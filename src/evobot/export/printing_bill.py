@@ -1,18 +1,16 @@
 """The bill of materials, as CSV."""
 
-import csv
-import io
 from collections import defaultdict
 from typing import NamedTuple
 
 from evobot.export.cad.fasteners import GLUE
 from evobot.export.cad.model import model_of
 from evobot.export.cad.pieces import Piece
+from evobot.export.spreadsheet import as_text, csv_file
 from evobot.robot.body import Body
 
 BILL_FILE = "bill-of-materials.csv"
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _FOR_EVERY_ROBOT = (
     "Battery, with a 5 V regulator for the board and the motors",
     "Hook-up wire and servo extension leads",
@@ -31,23 +29,16 @@ def stl_name(piece: Piece) -> str:
     return f"stl/{piece.name}.stl"
 
 
-def one_line(text: str) -> str:
-    """A user's text, with line breaks and other unprintable characters written as escapes."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-
-
 def bill_of_materials(body: Body) -> bytes:
     """A row for each thing to print or buy, with its quantity and the parts that need it."""
-    stream = io.StringIO()
-    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(("quantity", *_Article._fields, "parts"))
+    rows: list[tuple[object, ...]] = [("quantity", *_Article._fields, "parts")]
     users = _users(body)
     for article in sorted(users, key=lambda article: (not article.file, article.item)):
         quantity = 1 if article.item == GLUE else len(users[article])
-        parts = ", ".join(map(_as_text, dict.fromkeys(users[article])))
-        writer.writerow((quantity, *article, parts))
-    writer.writerows((1, *_Article("buy", item), "") for item in _FOR_EVERY_ROBOT)
-    return stream.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles × and Ω.
+        parts = ", ".join(map(as_text, dict.fromkeys(users[article])))
+        rows.append((quantity, *article, parts))
+    rows.extend((1, *_Article("buy", item), "") for item in _FOR_EVERY_ROBOT)
+    return csv_file(rows)
 
 
 def _users(body: Body) -> dict[_Article, list[str]]:
@@ -65,9 +56,3 @@ def _article(piece: Piece) -> _Article:
     if not piece.role.is_printed:
         return _Article("buy", piece.name)
     return _Article("print", piece.name, stl_name(piece), "yes" if piece.needs_support else "no")
-
-
-def _as_text(part_id: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the id as a formula."""
-    text = one_line(part_id)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -10,7 +10,8 @@ from evobot.export.cad.cubes import BOTTOM_SLOT, TOP_SLOT
 from evobot.export.cad.model import PartModel, board_host, model_of, physical_slot
 from evobot.export.cad.pieces import Piece
 from evobot.export.pins import Connection, Wiring
-from evobot.export.printing_bill import BILL_FILE, one_line
+from evobot.export.printing_bill import BILL_FILE
+from evobot.export.spreadsheet import one_line
 from evobot.robot.body import Body, Part
 from evobot.robot.catalogue import Sensor
 from evobot.robot.geometry import Array, Motor, X
