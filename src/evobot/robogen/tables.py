@@ -54,12 +54,12 @@ def read_starts(file: File) -> Iterator[Row]:
 def _rows(file: File) -> Iterator[tuple[list[float], Line]]:
     for line in file.lines():
         with located(line.place):
-            values = [number(word, f"value {n}") for n, word in enumerate(_fields(line.text), 1)]
+            values = [number(word, f"value {n}") for n, word in enumerate(fields(line.text), 1)]
         if values:
             yield values, line
 
 
-def _fields(text: str) -> list[str]:
+def fields(text: str) -> list[str]:
     """Blanks, semicolons or commas separate numbers; but a comma beside the others is decimal."""
     text = text.partition("#")[0].strip().rstrip(",;")
     by_comma = [field.strip() for field in text.split(",")]

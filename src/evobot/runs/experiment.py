@@ -1,6 +1,6 @@
 """An experiment: what evolves, in which world, for which task, and by which scheme."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import PurePath
 from typing import Annotated, Any, Self
 
@@ -138,3 +138,12 @@ def as_data(experiment: Experiment, name_file: Callable[[File], str]) -> dict[st
     return experiment.model_dump(
         mode="json", exclude_none=True, exclude_unset=sparse, context=name_file
     )
+
+
+def dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each setting in nested tables, under its dotted key."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

@@ -2,14 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from evobot.errors import EvobotError, quoted, warn
 from evobot.files import File
 from evobot.runs import folder as folders
-from evobot.runs.experiment import Experiment, as_data
+from evobot.runs.experiment import Experiment, as_data, dotted
 from evobot.runs.genomes import write_champion
 from evobot.runs.progress import Listener
 from evobot.runs.store import Store, current_versions
@@ -82,14 +82,7 @@ def _check_change(key: str, old: Any, new: Any, spent: dict[str, Any]) -> None:
 
 
 def _flat(experiment: Experiment) -> dict[str, Any]:
-    def leaves(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-        for name, value in table.items():
-            if isinstance(value, dict):
-                yield from leaves(value, f"{prefix}{name}.")
-            else:
-                yield prefix + name, value
-
-    return dict(leaves(as_data(experiment, lambda file: str(hash(file.content))), ""))
+    return dict(dotted(as_data(experiment, lambda file: str(hash(file.content)))))
 
 
 def _note_versions(store: Store) -> None:
