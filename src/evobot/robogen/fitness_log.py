@@ -1,0 +1,88 @@
+"""Reading RoboGen's BestAvgStd.txt, as it was written or as a spreadsheet saved it again."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from evobot.errors import EvobotError, located, quoted
+from evobot.files import File, Line, number
+from evobot.robogen.tables import fields
+
+_FORM = "the generation, and the best, mean and standard deviation of fitness"
+_HEADINGS = ("gen", "best|max", "mean|av", "std|sd|dev")
+_ROUNDING = 1e-4
+# Unlike 1,234, these cannot be thousands.
+_DECIMAL_COMMA = re.compile(r"\b0,\d|\d,(\d{1,2}|\d{4,})(?!\d)")
+
+
+class Entry(NamedTuple):
+    """The fitness of one generation's survivors."""
+
+    generation: int
+    best: float
+    mean: float
+    std: float
+
+
+def read_fitness_log(file: File) -> list[Entry]:
+    """Lines of text above the numbers are skipped, but headings there give the columns' order."""
+    rows = [(words, line) for line in file.lines() if (words := _words(line))]
+    preamble = list(itertools.takewhile(lambda row: not _is_data(row[0]), rows))
+    if not (rows := rows[len(preamble) :]):
+        problem = f"it has no finished generation; each needs a line with {_FORM}"
+        raise EvobotError(problem, file.name)
+    order = _column_order(preamble[-1][0] if preamble else [])
+    has_decimal_commas = any(_DECIMAL_COMMA.search(word) for words, _ in rows for word in words)
+    entries: list[Entry] = []
+    for words, line in rows:
+        with located(line.place):
+            entry = _entry(
+                [w.replace(",", ".") for w in words] if has_decimal_commas else words, order
+            )
+            _check(entry, entries[-1].generation if entries else -1)
+        entries.append(entry)
+    return entries
+
+
+def _words(line: Line) -> list[str]:
+    return [word for word in fields(line.text.replace('"', "")) if word.strip(",")]
+
+
+def _is_data(words: list[str]) -> bool:
+    """A title may well begin with a number, but is not mostly numbers."""
+    numbers = sum(bool(re.fullmatch(r"[-+−]?[\d.,]+([eE][-+]?\d+)?", word)) for word in words)
+    return 2 * numbers > len(words)
+
+
+def _column_order(headings: list[str]) -> list[int]:
+    places = [
+        place
+        for pattern in _HEADINGS
+        for place, heading in enumerate(headings)
+        if re.search(pattern, heading, re.IGNORECASE)
+    ]
+    usual = list(range(len(_HEADINGS)))
+    return places if sorted(places) == usual else usual
+
+
+def _entry(words: list[str], order: list[int]) -> Entry:
+    if len(words) != len(order):
+        raise EvobotError(f"the line has {len(words)} values; write four: {_FORM}")
+    generation, best, mean, std = (
+        number(words[place], f"the {name}")
+        for name, place in zip(Entry._fields, order, strict=True)
+    )
+    if not generation.is_integer() or not 0 <= generation < 2**53:
+        raise EvobotError(f"the generation is {quoted(words[order[0]])}; count them from 1")
+    return Entry(int(generation), best, mean, std)
+
+
+def _check(entry: Entry, previous: int) -> None:
+    if entry.generation <= previous:
+        problem = f"generation {entry.generation} follows {previous}"
+        raise EvobotError(f"{problem}; sort the lines, and keep each run in its own file")
+    if entry.std < 0 or entry.mean > entry.best + _ROUNDING * abs(entry.best):
+        values = (
+            f"a best of {entry.best:g}, a mean of {entry.mean:g} and a deviation of {entry.std:g}"
+        )
+        raise EvobotError(f"no population has {values}; write, in this order, {_FORM}")
