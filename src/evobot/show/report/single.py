@@ -1,0 +1,108 @@
+"""The section on one run.
+
+A run's writer waits while a transaction reads, so each holds only what must be of one moment.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from evobot.arena.settings import ArenaSettings
+from evobot.files import File
+from evobot.runs.experiment import validation_steps
+from evobot.runs.genomes import read_genome
+from evobot.runs.run import champion_of
+from evobot.runs.store import Store
+from evobot.runs.work import Work
+from evobot.show.report import offline, online
+from evobot.show.report.anatomy import anatomy
+from evobot.show.report.ancestry import ancestry, lineage
+from evobot.show.report.content import Exhibit, Section
+from evobot.show.report.paths import champion_paths, lived_paths
+from evobot.show.report.records import Record, minutes_a_step, read_curve
+from evobot.tasks.rewards import REWARDS
+
+GenomeReader = Callable[[File, bool | None], Any]
+
+_RESULTS = {
+    "generations": "Generations",
+    "evaluations": "Evaluations",
+    "best_fitness": "Champion's fitness{unit}",
+    "stored_fitness": "Its stored fitness",
+    "mean_performance": "Mean performance",
+    "final_performance": "Final performance",
+}
+_SETTINGS = ("scheme", "algorithm", "mode")
+_SCORES = "SELECT fitness FROM {} = ? ORDER BY start"
+
+
+def run_section(record: Record, title: str, read_file: GenomeReader) -> Section:
+    cautions = [] if record.finished else ["This run is unfinished; here is what it has so far."]
+    with Store(record.folder) as store:
+        exhibits = (
+            _online(record, store, read_file) if record.is_online else _offline(record, store)
+        )
+    if record.is_online and record.experiment.task not in REWARDS:
+        cautions.append(
+            "The paths that the robots drove while they evolved are not drawn: that would take "
+            "running the reward's own code, which a report never does."
+        )
+    return Section(title, exhibits, _facts(record), cautions)
+
+
+def _facts(record: Record) -> dict[str, object]:
+    experiment, summary, unit = record.experiment, record.summary, record.fitness_unit
+    settings = {name.capitalize(): getattr(experiment.evolution, name, None) for name in _SETTINGS}
+    return {
+        "Task": record.task,
+        **{name: value for name, value in settings.items() if value},
+        **({"Robots": experiment.world.robots} if record.is_online else {}),
+        "Seed": str(experiment.seed),
+        **{
+            text.format(unit=unit): summary[key] for key, text in _RESULTS.items() if key in summary
+        },
+    }
+
+
+def _offline(record: Record, store: Store) -> list[Exhibit]:
+    with store.transaction():
+        population, crowned = offline.Population.read(store), champion_of(store)
+    unit, of_bodies = (
+        record.fitness_unit,
+        getattr(record.experiment.evolution, "mode", "") == "full",
+    )
+    exhibits = [offline.fitness(population, unit)]
+    if of_bodies:
+        exhibits.append(offline.body_size(population))
+    exhibits.append(offline.diversity(store, population, of_bodies))
+    if len(ancestors := lineage(store, crowned["id"])) > 1:
+        exhibits.append(ancestry(store, ancestors, unit, of_bodies))
+    scores = store.rows(_SCORES.format("trials WHERE individual"), crowned["id"])
+    return exhibits + _champion(record, read_genome(store, crowned["id"]), crowned["seed"], scores)
+
+
+def _online(record: Record, store: Store, read_file: GenomeReader) -> list[Exhibit]:
+    experiment = record.experiment
+    with store.transaction():
+        evaluations = online.Evaluations.read(store, minutes_a_step(experiment))
+        curve, last_step = (
+            read_curve(store, experiment),
+            store.value("SELECT MAX(step) FROM states"),
+        )
+        hall, crowned = online.hall_of_fame(store), champion_of(store)
+        champion = read_genome(store, crowned["id"])
+        scores = store.rows(_SCORES.format("validations WHERE champion"), crowned["id"])
+    exhibits = [online.performance(evaluations, curve), online.robots(evaluations)]
+    exhibits += online.sigma(evaluations)
+    if isinstance(arena := experiment.world, ArenaSettings) and experiment.task in REWARDS:
+        exhibits.append(lived_paths(Work(experiment, read_file), store, arena, last_step))
+    return [*exhibits, hall, *_champion(record, champion, crowned["seed"], scores)]
+
+
+def _champion(
+    record: Record, champion: Any, seed: int, scores: list[tuple[float]]
+) -> list[Exhibit]:
+    if not isinstance(arena := record.experiment.world, ArenaSettings):
+        return anatomy(champion)
+    steps = validation_steps(record.experiment)
+    paths = champion_paths(champion, arena, steps, seed, [score for (score,) in scores])
+    return [paths, *anatomy(champion)]
