@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evobot.cli import examples, reproduce, robots, runs, serving
+from evobot.cli import examples, reporting, reproduce, robots, runs, serving
 from evobot.cli.terminal import plain_failures
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     robots.simulate,
     robots.inspect,
     robots.export,
+    reporting.report,
     reproduce.reproduce,
     serving.serve,
 ):
