@@ -142,10 +142,14 @@ def _weights(sources: list[str], targets: list[str], weights: Array) -> Exhibit:
 def _neurons(robot: Robot) -> Exhibit:
     outputs = robot.brain.layout.outputs
     rows = [
-        (str(one.address), "motor" if one.address in outputs else "hidden", one.kind.name.lower())
-        + tuple(v if n in TUNABLE[one.kind] else None for n, v in enumerate(one.parameters))
+        (
+            str(one.address),
+            "motor" if one.address in outputs else "hidden",
+            one.kind.name.lower(),
+            *tuple(v if n in TUNABLE[one.kind] else None for n, v in enumerate(one.parameters)),
+        )
         for one in robot.brain.neurons
     ]
-    caption = "An oscillator has no inputs, and its gain is its amplitude. Periods and tau are in seconds."
+    caption = "An oscillator has no inputs, and its gain is its amplitude. Times are in seconds."
     columns = columns_of(("neuron", "layer", "kind", *PARAMETERS), rows)
     return Exhibit("neurons", "The champion's neurons", caption, columns)

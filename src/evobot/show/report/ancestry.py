@@ -18,9 +18,9 @@ from evobot.show.report.records import without_failures
 from evobot.show.report.series import spread_out
 from evobot.show.style import new_figure
 
-_PICTURES_A_ROW = 4
-_MOST_PICTURES = 8
-_PICTURE_SIZE = 400, 300
+_PICTURES_A_ROW = 3
+_MOST_PICTURES = 6
+_PICTURE_SIZE = 480, 300
 _BODY_OPERATORS = {operator.__name__ for operator in OPERATORS}
 _LINEAGE = """
 WITH RECURSIVE line(id) AS (VALUES (?) UNION SELECT parent FROM individuals JOIN line USING (id))
@@ -44,9 +44,9 @@ def lineage(store: Store, individual: int) -> list[Ancestor]:
 def ancestry(store: Store, ancestors: Sequence[Ancestor], unit: str, of_bodies: bool) -> Exhibit:
     pictured = _milestones(ancestors) if of_bodies else []
     rows = math.ceil(len(pictured) / _PICTURES_A_ROW)
-    figure = new_figure(2.2 + 1.7 * rows)
+    figure = new_figure(2.2 + 1.9 * rows)
     if pictured:
-        top, bottom = figure.subfigures(2, height_ratios=[2.2, 1.7 * rows])
+        top, bottom = figure.subfigures(2, height_ratios=[2.2, 1.9 * rows])
         _draw_fitness(top.subplots(), ancestors, pictured, unit)
         _draw_bodies(bottom, store, pictured, rows)
     else:

@@ -95,8 +95,14 @@ def _label(group: Group, most: int) -> str:
 
 def _group_table(groups: Sequence[Group], scale: Scale) -> Exhibit:
     rows = [
-        (group.number, group.label, len(group.runs), group.end, name)
-        + tuple(map(float, medians(results(group, measure, group.end))))
+        (
+            group.number,
+            group.label,
+            len(group.runs),
+            group.end,
+            name,
+            *tuple(map(float, medians(results(group, measure, group.end)))),
+        )
         for name, measure in scale.measures.items()
         for group in groups
     ]

@@ -3,11 +3,13 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from evobot.export.spreadsheet import one_line
 from evobot.robot.geometry import Array
@@ -55,13 +57,17 @@ def count_along(axes: Axes) -> None:
     axes.xaxis.set_major_formatter("{x:,.0f}")
 
 
-def line(axes: Axes, x: Array, y: Array, colour: str, label: str = "", style: str = "-") -> None:
+def line(
+    axes: Axes, x: NDArray[Any], y: Array, colour: str, label: str = "", style: str = "-"
+) -> None:
     """A short series has its points marked, or else a lone one could not be seen."""
     marker = "o" if len(x) <= _MOST_POINTS_MARKED else ""
     axes.plot(x, y, color=colour, label=label, linestyle=style, lw=1.3, marker=marker, ms=2.5)
 
 
-def band(axes: Axes, x: Array, low: Array, high: Array, colour: str, label: str = "") -> None:
+def band(
+    axes: Axes, x: NDArray[Any], low: Array, high: Array, colour: str, label: str = ""
+) -> None:
     axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0, label=label)
 
 

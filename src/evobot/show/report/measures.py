@@ -14,7 +14,7 @@ Measure = Callable[[Record, float], float]
 """A run's result, had it stopped at some point."""
 
 _POINTS = 400
-_SPANS = 50
+_SPANS = 25
 
 
 class Scale(NamedTuple):

@@ -4,7 +4,7 @@ import itertools
 import statistics
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -82,7 +82,7 @@ class Population(NamedTuple):
         )
 
     @property
-    def generations(self) -> Any:
+    def generations(self) -> Indices:
         return 1 + np.arange(len(self.evaluations))
 
 

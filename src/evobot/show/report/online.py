@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from evobot.robot.geometry import Array
 from evobot.runs.store import Store
@@ -105,7 +105,8 @@ def sigma(evaluations: Evaluations) -> list[Exhibit]:
     line(axes, x, median, GREEN, "Median")
     band(axes, x, low, high, GREEN, "Middle half")
     axes.set(ylabel="Mutation size σ", yscale="log", xlim=(0, None))
-    axes.set_ylim(10 ** np.floor(np.log10(sigmas.min() * 1.001)) / 1.2, max(sigmas.max(), 1) * 1.2)
+    axes.set_ylim(sigmas.min() / 2, sigmas.max() * 2)
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     legend_above(figure, axes)
     caption = f"The σ of the mutants that all robots tried {evaluations.spans}, on a log scale."
@@ -116,7 +117,10 @@ def sigma(evaluations: Evaluations) -> list[Exhibit]:
 def hall_of_fame(store: Store) -> Exhibit:
     columns = store.columns("hall_of_fame")
     ranks = columns["rank"]
-    query = "SELECT rank, fitness FROM validations JOIN hall_of_fame USING (champion) ORDER BY rank, start"
+    query = (
+        "SELECT rank, fitness FROM validations JOIN hall_of_fame USING (champion)"
+        " ORDER BY rank, start"
+    )
     rank_of_trial, scores = numbers(store, query, 2)
     figure = new_figure(2.8)
     axes = figure.subplots()

@@ -62,8 +62,16 @@ def _tested(first: Group, second: Group, scale: Scale, measure: str) -> _Pair:
 def _table(pairs: Sequence[_Pair], scale: Scale) -> Exhibit:
     headings = "measure", "first", "second", scale.budget, "cliffs_delta", "low", "high"
     rows = [
-        (pair.measure, pair.first.number, pair.second.number, pair.end, *pair.delta)
-        + (pair.p, adjusted, _verdict(pair, adjusted))
+        (
+            pair.measure,
+            pair.first.number,
+            pair.second.number,
+            pair.end,
+            *pair.delta,
+            pair.p,
+            adjusted,
+            _verdict(pair, adjusted),
+        )
         for pair, adjusted in zip(pairs, holm([pair.p for pair in pairs]), strict=True)
     ]
     caption = _CAPTION.format(tests=counted(len(pairs), "test"))
