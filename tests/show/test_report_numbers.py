@@ -97,6 +97,7 @@ def test_failures_are_told_from_a_generations_mean_and_deviation(fitness, failur
     "text",
     [
         LOG,
+        "note gen best mean sd\nok 1 0.5 -0.25 0.125\nok 2 1.5 1 0.5",
         "\ufeff" + LOG.replace("\n", "\r\n\r\n"),
         'Run 3 of May\n"gen","best","avg","std"\n' + LOG.replace(" ", ",") + ",,,\n",
         LOG.replace(" ", ";").replace(".", ","),
@@ -110,6 +111,8 @@ def test_a_log_is_read_however_it_was_saved(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("1 about 2 1 0\n2 2 1 0\n", "line 1: the line has 5 values"),
+        ("1 (2) (3) 0\n", r"line 1: the best is '\(2\)'"),
         ("", "no finished generation"),
         (LOG + "3 1.5\n", "line 3: the line has 2 values"),
         (LOG + "3 nan 1 1\n", "line 3: the best is 'nan'"),

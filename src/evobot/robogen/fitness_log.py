@@ -11,6 +11,7 @@ from evobot.robogen.tables import fields
 _FORM = "the generation, and the best, mean and standard deviation of fitness"
 _HEADINGS = ("gen", "best|max", "mean|av", "std|sd|dev")
 _ROUNDING = 1e-4
+_NUMBER = re.compile(r"[-+−]?[\d.,]+([eE][-+]?\d+)?")
 # Unlike 1,234, these cannot be thousands.
 _DECIMAL_COMMA = re.compile(r"\b0,\d|\d,(\d{1,2}|\d{4,})(?!\d)")
 
@@ -24,6 +25,11 @@ class Entry(NamedTuple):
     std: float
 
 
+class _Layout(NamedTuple):
+    width: int
+    order: list[int]
+
+
 def read_fitness_log(file: File) -> list[Entry]:
     """Lines of text above the numbers are skipped, but headings there give the columns' order."""
     rows = [(words, line) for line in file.lines() if (words := _words(line))]
@@ -31,14 +37,13 @@ def read_fitness_log(file: File) -> list[Entry]:
     if not (rows := rows[len(preamble) :]):
         problem = f"it has no finished generation; each needs a line with {_FORM}"
         raise EvobotError(problem, file.name)
-    order = _column_order(preamble[-1][0] if preamble else [])
+    layout = _layout(preamble[-1][0] if preamble else [], len(rows[0][0]))
     has_decimal_commas = any(_DECIMAL_COMMA.search(word) for words, _ in rows for word in words)
     entries: list[Entry] = []
     for words, line in rows:
         with located(line.place):
-            entry = _entry(
-                [w.replace(",", ".") for w in words] if has_decimal_commas else words, order
-            )
+            plain = [word.replace(",", ".") for word in words] if has_decimal_commas else words
+            entry = _entry(plain, layout)
             _check(entry, entries[-1].generation if entries else -1)
         entries.append(entry)
     return entries
@@ -49,25 +54,28 @@ def _words(line: Line) -> list[str]:
 
 
 def _is_data(words: list[str]) -> bool:
-    """A title may well begin with a number, but is not mostly numbers."""
-    numbers = sum(bool(re.fullmatch(r"[-+−]?[\d.,]+([eE][-+]?\d+)?", word)) for word in words)
-    return 2 * numbers > len(words)
+    """Even with a faulty value, so that such a line is refused, and not skipped as a title."""
+    is_number = [bool(_NUMBER.fullmatch(word)) for word in words]
+    has_digits = [bool(re.search(r"\d", word)) for word in words]
+    return 2 * sum(is_number) > len(words) or (is_number[0] and 2 * sum(has_digits) > len(words))
 
 
-def _column_order(headings: list[str]) -> list[int]:
-    places = [
-        place
-        for pattern in _HEADINGS
-        for place, heading in enumerate(headings)
-        if re.search(pattern, heading, re.IGNORECASE)
+def _layout(headings: list[str], width: int) -> _Layout:
+    """RoboGen's, unless there is a heading for each column, and one for each of the four."""
+    matches = [
+        [place for place, heading in enumerate(headings) if re.search(name, heading.lower())]
+        for name in _HEADINGS
     ]
-    usual = list(range(len(_HEADINGS)))
-    return places if sorted(places) == usual else usual
+    order = [places[0] for places in matches if len(places) == 1]
+    if len(headings) == width and len(set(order)) == len(_HEADINGS):
+        return _Layout(width, order)
+    return _Layout(4, [0, 1, 2, 3])
 
 
-def _entry(words: list[str], order: list[int]) -> Entry:
-    if len(words) != len(order):
-        raise EvobotError(f"the line has {len(words)} values; write four: {_FORM}")
+def _entry(words: list[str], layout: _Layout) -> Entry:
+    width, order = layout
+    if len(words) != width:
+        raise EvobotError(f"the line has {len(words)} values; write {width}, with {_FORM}")
     generation, best, mean, std = (
         number(words[place], f"the {name}")
         for name, place in zip(Entry._fields, order, strict=True)

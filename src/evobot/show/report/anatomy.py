@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from evobot.arena.controller import Controller
 from evobot.export.cad.pieces import Role
 from evobot.robot.body import Body, Part
-from evobot.robot.brain import BIAS, PARAMETERS, TUNABLE, Kind
+from evobot.robot.brain import BIAS, PARAMETERS, TUNABLE, Kind, Singles
 from evobot.robot.geometry import Array
 from evobot.robot.robot import Robot
 from evobot.show.raster import COLOURS, picture_of
@@ -88,7 +88,7 @@ def _role(part: Part) -> Role:
     return Role.JOINT if part.geometry.joints else Role.STRUCTURE
 
 
-def robot_weights(robot: Robot) -> tuple[list[str], list[str], Array]:
+def robot_weights(robot: Robot) -> tuple[list[str], list[str], Singles]:
     """The sources, the neurons that listen to them, and the weights; a row for each neuron."""
     brain, layout = robot.brain, robot.brain.layout
     listening = [n for n, kind in enumerate(layout.kinds) if kind != Kind.OSCILLATOR]
@@ -114,7 +114,7 @@ def controller_weights(controller: Controller) -> tuple[list[str], list[str], Ar
     return sources, targets, weights
 
 
-def _weights(sources: list[str], targets: list[str], weights: Array) -> Exhibit:
+def _weights(sources: list[str], targets: list[str], weights: Array | Singles) -> Exhibit:
     figure = new_figure(1.5 + 0.22 * min(max(len(targets), 3), 30))
     axes = figure.subplots()
     limit = float(np.nanmax(np.abs(weights))) or 1.0
@@ -124,8 +124,10 @@ def _weights(sources: list[str], targets: list[str], weights: Array) -> Exhibit:
     figure.colorbar(image, label="Weight", aspect=4 + min(len(targets), 20), pad=0.02)
     axes.set(xlabel="From", ylabel="To", facecolor="#BBBBBB")
     if len(sources) <= _MOST_LABELS:
-        slanted = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"}
-        axes.set_xticks(range(len(sources)), map(short, sources), size=7.5, **slanted)
+        axes.set_xticks(range(len(sources)))
+        axes.set_xticklabels(
+            map(short, sources), size=7.5, rotation=50, ha="right", rotation_mode="anchor"
+        )
     if len(targets) <= _MOST_LABELS:
         axes.set_yticks(range(len(targets)), map(short, targets), size=7.5)
     rows = [

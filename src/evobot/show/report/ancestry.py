@@ -46,7 +46,8 @@ def ancestry(store: Store, ancestors: Sequence[Ancestor], unit: str, of_bodies: 
     rows = math.ceil(len(pictured) / _PICTURES_A_ROW)
     figure = new_figure(2.2 + 1.9 * rows)
     if pictured:
-        top, bottom = figure.subfigures(2, height_ratios=[2.2, 1.9 * rows])
+        grid = figure.add_gridspec(2, height_ratios=[2.2, 1.9 * rows])
+        top, bottom = map(figure.add_subfigure, (grid[0], grid[1]))
         _draw_fitness(top.subplots(), ancestors, pictured, unit)
         _draw_bodies(bottom, store, pictured, rows)
     else:

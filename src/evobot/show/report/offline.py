@@ -45,9 +45,9 @@ _MOST_BARS = 100
 
 
 class Members(NamedTuple):
-    """Individuals, by generation. `index` is the generation less 1; a failure's fitness is NaN."""
+    """Individuals, by generation. `row` is the generation less 1; a failure's fitness is NaN."""
 
-    index: Indices
+    row: Indices
     id: Indices
     fitness: Array
     parts: Array
@@ -89,8 +89,8 @@ class Population(NamedTuple):
 def fitness(population: Population, unit: str) -> Exhibit:
     x, born, survivors = population.generations, population.born, population.survivors
     best = born.fitness[population.champions - 1]
-    low, median, high = quantiles_by(survivors.index, survivors.fitness, len(x), QUARTILES)
-    [born_median] = quantiles_by(born.index, born.fitness, len(x), [0.5])
+    low, median, high = quantiles_by(survivors.row, survivors.fitness, len(x), QUARTILES)
+    [born_median] = quantiles_by(born.row, born.fitness, len(x), [0.5])
     failed = np.isnan(born.fitness).astype(float)
     figure, panels = stacked(2.6, *[0.9] * bool(failed.any()), x_label="Generation")
     line(panels[0], x, best, RED, "Best so far")
@@ -103,7 +103,7 @@ def fitness(population: Population, unit: str) -> Exhibit:
     legend_above(figure, panels[0])
     caption = "No individual failed."
     if failed.any():
-        _draw_failures(panels[1], born.index, failed)
+        _draw_failures(panels[1], born.row, failed)
         caption = (
             f"{failed.sum():,.0f} of {len(failed):,} individuals failed, and scored −10000. They "
             "are left out above; below is their share of the newborn."
@@ -116,7 +116,7 @@ def fitness(population: Population, unit: str) -> Exhibit:
         "survivors_median": median,
         "survivors_upper_quartile": high,
         "newborn_median": born_median,
-        "newborn_failed_share": means_by(born.index, failed, len(x)),
+        "newborn_failed_share": means_by(born.row, failed, len(x)),
     }
     return Exhibit("fitness", "Fitness", caption, columns, figure)
 
@@ -132,7 +132,7 @@ def _draw_failures(axes: Axes, index: Indices, failed: Array) -> None:
 
 def body_size(population: Population) -> Exhibit:
     x, survivors = population.generations, population.survivors
-    fewest, median, most = quantiles_by(survivors.index, survivors.parts, len(x), (0, 0.5, 1))
+    fewest, median, most = quantiles_by(survivors.row, survivors.parts, len(x), (0, 0.5, 1))
     champion = population.born.parts[population.champions - 1]
     figure, [axes] = stacked(1.9, x_label="Generation")
     line(axes, x, champion, RED, "Best so far")
@@ -153,7 +153,7 @@ def diversity(store: Store, population: Population, of_bodies: bool) -> Exhibit:
     sampled = np.array(spread_out(len(population.evaluations), _GENERATIONS_SAMPLED))
     values = []
     for index in sampled:
-        ids = survivors.id[survivors.index == index].tolist()
+        ids = survivors.id[survivors.row == index].tolist()
         genomes = [read_genome(store, ids[n]) for n in spread_out(len(ids), _SURVIVORS_SAMPLED)]
         bodies = [genome.body for genome in genomes if of_bodies]
         values.append(body_diversity(bodies) if of_bodies else brain_diversity(genomes))
