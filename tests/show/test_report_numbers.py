@@ -113,6 +113,7 @@ def test_a_log_is_read_however_it_was_saved(text):
     [
         ("1 about 2 1 0\n2 2 1 0\n", "line 1: the line has 5 values"),
         ("1 (2) (3) 0\n", r"line 1: the best is '\(2\)'"),
+        ("1,about 2,1,0\n2,2,1,0\n", "line 1: the line has 2 values"),
         ("", "no finished generation"),
         (LOG + "3 1.5\n", "line 3: the line has 2 values"),
         (LOG + "3 nan 1 1\n", "line 3: the best is 'nan'"),

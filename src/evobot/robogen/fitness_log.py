@@ -12,6 +12,7 @@ _FORM = "the generation, and the best, mean and standard deviation of fitness"
 _HEADINGS = ("gen", "best|max", "mean|av", "std|sd|dev")
 _ROUNDING = 1e-4
 _NUMBER = re.compile(r"[-+−]?[\d.,]+([eE][-+]?\d+)?")
+_GENERATION_AND_MORE = re.compile(r"\d+[ ,](\D*\d+\b){3}")
 # Unlike 1,234, these cannot be thousands.
 _DECIMAL_COMMA = re.compile(r"\b0,\d|\d,(\d{1,2}|\d{4,})(?!\d)")
 
@@ -55,9 +56,8 @@ def _words(line: Line) -> list[str]:
 
 def _is_data(words: list[str]) -> bool:
     """Even with a faulty value, so that such a line is refused, and not skipped as a title."""
-    is_number = [bool(_NUMBER.fullmatch(word)) for word in words]
-    has_digits = [bool(re.search(r"\d", word)) for word in words]
-    return 2 * sum(is_number) > len(words) or (is_number[0] and 2 * sum(has_digits) > len(words))
+    is_mostly_numbers = 2 * sum(bool(_NUMBER.fullmatch(word)) for word in words) > len(words)
+    return is_mostly_numbers or bool(_GENERATION_AND_MORE.match(" ".join(words)))
 
 
 def _layout(headings: list[str], width: int) -> _Layout:

@@ -74,6 +74,8 @@ def _cautions(groups: Sequence[Group], scale: Scale) -> list[str]:
         cautions.append(f"Left out, as unfinished: {names(runs)}.")
     if runs := [run for group in groups for run in group.repeats]:
         cautions.append(f"Left out, as having another run's settings and seed: {names(runs)}.")
+    if runs := [run for group in groups for run in group.runs if run.curve.y[-1] == -np.inf]:
+        cautions.append(f"Ranked last and not drawn, as every individual failed: {names(runs)}.")
     if len(groups) > _MOST_DRAWN:
         cautions.append(f"Only the best {_MOST_DRAWN} groups are drawn; the CSV files have all.")
     return cautions
@@ -166,7 +168,7 @@ def _run_table(groups: Sequence[Group]) -> Exhibit:
     names = ["evaluations", "best_fitness"]
     names += ["mean_performance", "final_performance"] * groups[0].runs[0].is_online
     rows = [
-        (group.number, run.experiment.seed, *(run.summary[n] for n in names), str(run.folder))
+        (group.number, str(run.experiment.seed), *(run.summary[n] for n in names), str(run.folder))
         for group in groups
         for run in group.runs
     ]

@@ -14,7 +14,7 @@ _CAPTION = (
     "Each pair is compared at the largest budget that all its runs have reached, by a two-sided "
     "Mann–Whitney test. Cliff's δ runs from −1 to 1, and is positive when the first group's runs "
     "tend to be higher; low and high bound its 95% interval, which is not adjusted. Holm's method "
-    "adjusts p for the {tests} here, and the verdict is at 0.05. “Not shown” does not mean that "
+    "adjusts p for the {tests} here, and the verdict is at 0.05. “Inconclusive” does not mean that "
     "the groups are alike."
 )
 
@@ -85,5 +85,5 @@ def _table(pairs: Sequence[_Pair], scale: Scale) -> Exhibit:
 
 def _verdict(pair: _Pair, adjusted_p: float) -> str:
     if adjusted_p > ALPHA:
-        return "not shown"
+        return "inconclusive"
     return f"group {(pair.first if pair.delta.value > 0 else pair.second).number} is higher"
