@@ -129,7 +129,13 @@ def test_what_a_task_prints_stays_out_of_the_json(folder):
     [
         ("evolve walkr", "did you mean 'walker'"),
         ("evolve none.toml", "cannot read none.toml"),
-        ("evolve car.txt", "car.txt, line 1"),
+        ("evolve car.txt", "not a RoboGen configuration"),
+        ("inspect world.toml", "a configuration, not a robot"),
+        ("resume car.txt", "name the folder"),
+        (
+            "simulate car.txt --set world.time_step=1e-5 --set world.control_frequency=1e6",
+            "not a multiple",
+        ),
         ("evolve world.toml", "no evolution"),
         ("evolve gait --workers 0", "--workers"),
         ("evolve gait --seed -1", "seed"),

@@ -174,3 +174,8 @@ def test_a_body_is_compiled_once_for_all_its_brains(monkeypatch):
     for period in ("0.5", "0.6", "0.7"):
         Simulation(robot(WORM.replace("0.8", period)), world)
     assert len(built) == 1
+
+
+def test_a_movable_obstacle_may_be_a_speck():
+    speck = {"position": [1, 1, 0.01], "size": [0.1, 1e-6, 1e-6], "density": 10}
+    assert finished(CORE, duration=0.2, obstacles=[speck]).ending is Ending.COMPLETED

@@ -87,7 +87,9 @@ def test_a_fault_is_named_with_its_line(load, old, new, message):
     [
         ("a.b=3", 3),
         ("a.b = 0.5", 0.5),
-        ("a.b=true", True),
+        ("a.b=True", True),
+        ("a.b=.5", 0.5),
+        ("a.b=1e5", 100_000),
         ("a.b=cma-es", "cma-es"),
         ("a.b=[1, 2]", [1, 2]),
         ("a.b=", None),
@@ -95,6 +97,7 @@ def test_a_fault_is_named_with_its_line(load, old, new, message):
 )
 def test_a_change_is_toml_or_bare_text(text, value):
     assert parse_change(text) == ("a.b", value)
+    assert type(parse_change(text)[1]) is type(value)
 
 
 def test_changes_set_add_and_remove(load):

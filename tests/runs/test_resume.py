@@ -219,3 +219,12 @@ def test_resuming_under_other_physics_warns_and_is_recorded(folder):
         evobot.resume(folder, changes={"evolution.generations": 4})
     with Store(folder) as store:
         assert store.fact("versions")[1:] == [now]
+
+
+def test_an_edit_in_the_runs_folder_is_neither_obeyed_nor_lost(folder):
+    copy = folder / "experiment.toml"
+    original = copy.read_text()
+    copy.write_text(edited := original.replace("generations = 3", "generations = 9"))
+    with pytest.warns(EvobotWarning, match="use --set|your edit is kept"):
+        assert evobot.resume(folder).evaluations == 16
+    assert (copy.read_text(), (folder / "experiment.toml.edit1").read_text()) == (original, edited)

@@ -152,3 +152,18 @@ def test_evolution_improves_on_its_founders(example, tmp_path):
     changes = {"world.duration": 2.0, "evolution.evaluations": 400}
     means = evobot.evolve(example, out=tmp_path, changes=changes).table("generations")["mean"]
     assert means[-1] > 2 * means[0] > 0
+
+
+def test_numpy_numbers_serve_as_numbers(tmp_path):
+    changes = NOISY | {
+        "evolution.generations": np.int64(1),
+        "world.gravity": np.array([0, 0, -5.0]),
+    }
+    run = evobot.evolve(
+        "gait", out=tmp_path, seed=np.int64(3), workers=np.int64(1), changes=changes
+    )
+    assert (run.experiment.seed, run.experiment.world.gravity, run.evaluations) == (
+        3,
+        (0, 0, -5),
+        4,
+    )

@@ -1,6 +1,7 @@
 import shutil
 
 import pandas as pd
+import polars as pl
 import pytest
 
 import evobot
@@ -119,3 +120,54 @@ def test_a_fault_in_any_condition_is_found_before_any_work(tmp_path, old, new, m
     with pytest.raises(EvobotError, match=message):
         evobot.evolve(write_study(tmp_path, old, new), out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_overwriting_a_damaged_study_adopts_none_of_its_runs(study, tmp_path):
+    folder = shutil.copytree(study.folder, tmp_path / "copy")
+    (folder / "run.sqlite").write_bytes(b"damaged")
+    longer = {"world.duration": 0.8}
+    assert (
+        evobot.evolve(study, out=folder, overwrite=True, changes=longer).best_fitness
+        != study.best_fitness
+    )
+
+
+def test_a_run_that_is_ahead_of_its_study_is_left_there(study, tmp_path):
+    folder = shutil.copytree(study.folder, tmp_path / "copy")
+    evobot.resume(folder / "runs" / "condition1-seed5", changes={"evolution.generations": 5})
+    extended = evobot.resume(folder, changes={"evolution.generations": 3})
+    assert extended.table("runs")["evaluations"] == [20] + [12] * 7
+
+
+def test_an_extended_on_line_study_keeps_its_best_runs_champion(tmp_path):
+    changes = {"evolution.evaluations": 150, "study.replicates": 2}
+    evobot.evolve("group", out=tmp_path, seed=11, changes=changes, workers=1)
+    extended = evobot.resume(tmp_path, changes={"evolution.evaluations": 200}, workers=1)
+    assert evobot.simulate(extended).fitness == extended.best_fitness
+
+
+def test_tables_on_the_grid_take_the_budget_and_then_the_keys_within_them(tmp_path):
+    grid = {
+        "evolution.mu": [2, 3],
+        "evolution": [{"mu": 9, "lambda": 1}],
+        "world.friction": [1, 0.5],
+    }
+    study = evobot.evolve(
+        write_study(tmp_path), out=tmp_path / "out", changes={"study": {"grid": grid}}
+    )
+    runs = pl.DataFrame(evobot.resume(study, changes={"evolution.generations": 3}).table("runs"))
+    assert runs["evaluations"].to_list() == [4, 4, 5, 5]
+    assert runs["world.friction"].to_list() == [1, 0.5, 1, 0.5]
+
+
+def test_files_of_one_name_are_told_apart(tmp_path):
+    path = write_study(tmp_path)
+    twin = (tmp_path / "bodies" / "car.txt").rename(tmp_path / "bodies" / "worm.txt")
+    changes = {"study": {"grid": {"robot.file": [tmp_path / "worm.txt", twin]}}}
+    study = evobot.evolve(path, out=tmp_path / "out", changes=changes)
+    assert study.table("runs")["robot.file"] == ["worm.txt", "worm-2.txt"]
+
+
+def test_a_change_that_the_grid_would_undo_is_refused(study, tmp_path):
+    with pytest.raises(EvobotError, match="would undo this"):
+        evobot.evolve(study, out=tmp_path, changes={"evolution.algorithm": "es"})

@@ -57,6 +57,8 @@ def evolve(
     Raises:
         EvobotError: For bad input, before anything is written; or when the run cannot go on.
     """
+    if progress is not None and not callable(progress):
+        raise TypeError("progress must be a function of one argument, such as print")
     draft = draft_of(experiment, changes, seed, task)
     folder = None if out is None else Path(out)
     return start(draft, folder, overwrite, task, site_for(workers, cluster, servers), progress)

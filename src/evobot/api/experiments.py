@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from evobot.errors import EvobotError, quoted, suggestion
+from evobot.errors import EvobotError, quoted, suggestion, warn
 from evobot.examples import examples
 from evobot.files import File
 from evobot.robogen.evolver_conf import read_configuration
@@ -41,13 +41,16 @@ def draft_of(
     if seed is not None:
         changes["seed"] = seed
     if task is not None:
-        if not (inspect.isclass(task) and issubclass(task, Task | Reward)) or inspect.isabstract(
-            task
-        ):
-            wanted = "pass a complete subclass of evobot.Task or evobot.Reward, not an instance"
-            raise EvobotError(f"{quoted(task)} is not a task; {wanted}")
-        changes["task"] = f"{TASK_FROM_PYTHON}{task.__qualname__}"
+        changes["task"] = f"{TASK_FROM_PYTHON}{_checked_task(task).__qualname__}"
     return _found(source).changed(changes)
+
+
+def _checked_task(task: TaskClass) -> TaskClass:
+    if inspect.isclass(task) and issubclass(task, Task | Reward) and not inspect.isabstract(task):
+        return task
+    wanted = "pass a complete subclass of evobot.Task or evobot.Reward, not an instance"
+    named = 'a name or a file goes in changes={"task": ...}'
+    raise EvobotError(f"{quoted(task)} is not a task; {wanted}; {named}")
 
 
 def _found(source: Source) -> Draft:
@@ -58,6 +61,8 @@ def _found(source: Source) -> Draft:
     path = Path(source)
     if os.path.isfile(path / STORE):
         with Store(path) as store:
+            for edited in store.edited_copies():
+                warn(f"{edited} was edited, but a run goes by its store; use --set instead")
             return store.draft()
     if os.path.isfile(path / EXPERIMENT):
         path /= EXPERIMENT

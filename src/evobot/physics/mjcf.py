@@ -28,7 +28,7 @@ _SCENERY = 1
 def mjcf(body: Body, world: World, obstacles: Iterable[Obstacle], lights: Iterable[Light]) -> str:
     parts, obstacles = assemble(body), tuple(obstacles)
     return f"""<mujoco>
-<compiler discardvisual="true"/>
+<compiler discardvisual="true" boundinertia="1e-12"/>
 <size memory="{64 + len(parts) + len(obstacles) // 4}M"/>
 <option timestep="{world.time_step}" gravity="{numbers(world.gravity)}">
 <flag filterparent="disable" autoreset="disable" island="disable"/>

@@ -155,7 +155,8 @@ class World(Settings):
         spans = {"duration": self.duration, "control_frequency": 1 / self.control_frequency}
         for key, span in spans.items():
             steps = max(1, round(min(span / self.time_step, MAX_STEPS)))
-            if abs(steps * self.time_step - span) > 1e-5 + 1e-7 * steps * self.time_step:
+            rounding = min(1e-5, self.time_step / 4) + 1e-7 * span
+            if abs(steps * self.time_step - span) > rounding:
                 multiple = f"a multiple of the time step, {self.time_step:g} s"
                 raise SettingError(key, f"{span:g} s is not {multiple}; change either")
         return self

@@ -45,6 +45,9 @@ def read_configuration(file: File) -> Draft:
     if keys <= {""}:
         raise EvobotError("the file has no settings", file.name)
     evolver, simulator = ({key.lower() for key in kind} for kind in (KEYS, simulator_conf.KEYS))
+    if not keys & (evolver | simulator):
+        kinds = "a robot goes before its world, and our own experiments end in .toml"
+        raise EvobotError(f"this is not a RoboGen configuration; {kinds}", file.name)
     into = Translation()
     if len(keys & evolver) > len(keys & simulator):
         translate_evolver(Configuration(file, KEYS, into))

@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 
-from evobot.errors import EvobotError, quoted, suggestion
+from evobot.errors import EvobotError, quoted, suggestion, warn
 from evobot.robogen.conventions import (
     KIND_NAMES,
     looks_planar,
@@ -64,6 +64,10 @@ def robot_from_message(message: Message, name: str, planar: bool | None = None) 
     _check_text(message)
     parts = _parts(message.body, name)
     body = Body(tuple(parts), looks_planar(parts) if planar is None else planar)
+    if lacking := [
+        n.id for n in message.brain.neuron if n.layer != "input" and not n.HasField("gain")
+    ]:
+        warn(f"{name}: neuron {quoted(lacking[0])} has no gain; as in RoboGen, that counts as 0")
     return Robot.checked(body, _brain(message.brain))
 
 

@@ -105,6 +105,12 @@ def _part(line: Line, parent: str | None) -> Part:
     words = _words(line, ())
     if words[0] in ("Fitness:", "Robot-Body"):
         raise EvobotError("this is the layout of 2013, which RoboGen itself no longer reads")
+    if (
+        parent is None
+        and ("=" in line.text or words[0].startswith("["))
+        and not words[0].isdecimal()
+    ):
+        raise EvobotError("this is a configuration, not a robot; name the robot first")
     if len(words) < 4:
         raise EvobotError(f"{quoted(' '.join(words))} is not a whole part; write its {_BODY_LINE}")
     slot, kind, name = _whole(words[0], "the slot"), part_type(words[1]), words[2]

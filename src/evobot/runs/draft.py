@@ -1,6 +1,7 @@
 """An experiment before it is checked: plain data that remembers where each value was written."""
 
 import bisect
+import contextlib
 import copy
 import os
 import re
@@ -10,11 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evobot.errors import EvobotError, located, quoted, warn
 from evobot.files import File
 from evobot.runs.compatibility import RADIO
 from evobot.runs.experiment import SCHEMES, Experiment
-from evobot.runs.folder import CHAMPION
+from evobot.runs.folder import CHAMPION, STORE
 from evobot.settings import Key, dotted, holds
 
 BUDGETS = ("generations", "evaluations")
@@ -23,6 +26,8 @@ BUDGETS = ("generations", "evaluations")
 def find_file(name: str | Path, folder: Path = Path()) -> File:
     """Read a file that an experiment names. A run's folder stands for its champion."""
     path = folder / name
+    if os.path.isfile(path / STORE) and not os.path.isfile(path / CHAMPION):
+        raise EvobotError(f"the run in {path} has no {CHAMPION} yet; resume it")
     return File.read(path / CHAMPION if os.path.isfile(path / CHAMPION) else path)
 
 
@@ -40,6 +45,7 @@ class Draft:
         locate: Says where the user wrote a key, and how they spelt it.
         find_file: Reads a file that a setting names.
         sources: The files that the settings were read from.
+        changes: The keys that have been given other values since.
     """
 
     name: str
@@ -47,6 +53,7 @@ class Draft:
     locate: Callable[[Key], str] = dotted
     find_file: Callable[[str], File] = find_file
     sources: tuple[File, ...] = ()
+    changes: tuple[str, ...] = ()
 
     @classmethod
     def from_toml(cls, file: File) -> "Draft":
@@ -67,7 +74,7 @@ class Draft:
         changes = {**dict.fromkeys(self._left_behind(changes)), **changes}
         for name, value in changes.items():
             with located(origin((name,))):
-                _put(data, name, copy.deepcopy(value))
+                _put(data, name, value.tolist() if _is_numpy(value) else copy.deepcopy(value))
         paths = _strings(changes)
 
         def locate(key: Key) -> str:
@@ -79,7 +86,9 @@ class Draft:
         def find(name: str) -> File:
             return find_file(name) if name in paths else self.find_file(name)
 
-        return replace(self, data=data, locate=locate, find_file=find)
+        return replace(
+            self, data=data, locate=locate, find_file=find, changes=(*self.changes, *changes)
+        )
 
     def _with_one_budget(self, changes: Mapping[str, Any]) -> Mapping[str, Any]:
         """A new budget replaces the old, of either kind, which might otherwise cut it short."""
@@ -112,10 +121,19 @@ def parse_change(text: str) -> tuple[str, Any]:
     name, equals, value = (piece.strip() for piece in text.partition("="))
     if not name or not equals:
         raise EvobotError(f"{quoted(text)} is not a setting; write section.key=value", "--set")
-    try:
+    if value.lower() in ("true", "false"):
+        return name, value.lower() == "true"
+    if re.fullmatch(r"\d{1,9}[eE]\d", value):
+        return name, int(float(value))  # A count, as in 1e5.
+    with contextlib.suppress(ValueError, RecursionError):
         return name, tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
-        return name, value or None
+    with contextlib.suppress(ValueError):
+        return name, float(value)  # TOML has no .5 or 2.
+    return name, value or None
+
+
+def _is_numpy(value: object) -> bool:
+    return isinstance(value, np.generic | np.ndarray)
 
 
 def _strings(value: object) -> list[str]:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import filelock
 import tomli_w
 
 from evobot.errors import EvobotError
-from evobot.files import disk_errors, write_whole
+from evobot.files import File, disk_errors, write_whole
 
 STORE = "run.sqlite"
 CHAMPION = "champion.json"
@@ -63,9 +64,17 @@ def refuse_if_taken(folder: Path, overwrite: bool) -> None:
                 str(folder),
             )
         return
+    if not overwrite and members_in(folder):
+        problem = "the runs of a study are here; choose another --out, or add --overwrite"
+        raise EvobotError(problem, str(folder))
     for name in (CHAMPION, EXPERIMENT, INPUTS):
         if os.path.exists(folder / name):
             raise EvobotError(f"a run would replace its {name}; choose another --out", str(folder))
+
+
+def members_in(folder: Path) -> list[Path]:
+    """The folders of a study's runs."""
+    return [store.parent for store in folder.glob(f"{MEMBERS}/condition*-seed*/{STORE}")]
 
 
 def clear(folder: Path, inputs: list[str]) -> None:
@@ -83,6 +92,20 @@ def remove_if_empty(folder: Path) -> None:
     with contextlib.suppress(OSError):
         (folder / _LOCK).unlink(missing_ok=True)
         folder.rmdir()
+
+
+def edited_copies(
+    folder: Path, settings: Mapping[str, Any], files: Mapping[str, bytes]
+) -> list[Path]:
+    """The copies that `write_experiment` made, and that somebody has changed since."""
+    inputs = {_input_path(folder, name): content for name, content in files.items()}
+    edited = [p for p in inputs if os.path.isfile(p) and File.read(p).content != inputs[p]]
+    if os.path.isfile(path := folder / EXPERIMENT):
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(File.read(path).text) == settings:
+                return edited
+        edited.append(path)
+    return edited
 
 
 def write_experiment(folder: Path, settings: Mapping[str, Any], files: Mapping[str, bytes]) -> None:

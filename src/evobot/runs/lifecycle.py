@@ -1,13 +1,14 @@
 """Opening a run to write it: a new one, or one to go on with."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from evobot.errors import EvobotError, quoted, warn
-from evobot.files import File
+from evobot.files import File, disk_errors
 from evobot.runs import folder as folders
 from evobot.runs.experiment import Experiment, as_data
 from evobot.runs.genomes import write_champion
@@ -28,19 +29,15 @@ def create(
 
 
 def _clear(folder: Path) -> None:
-    if not os.path.exists(folder / folders.STORE):
-        return
-    inputs: list[str] = []
-    members: list[str] = []
-    with contextlib.suppress(EvobotError), Store(folder) as old:  # It may be damaged.
-        inputs, members = list(old.files()), old.fact("members") or []
-    for name in members:
-        member = folder / folders.MEMBERS / Path(name).name
-        if os.path.exists(member / folders.STORE):
-            with folders.sole_writer(member):
-                _clear(member)
-            folders.remove_if_empty(member)
-    folders.clear(folder, inputs)
+    for member in folders.members_in(folder):
+        with folders.sole_writer(member):
+            _clear(member)
+        folders.remove_if_empty(member)
+    if os.path.exists(folder / folders.STORE):
+        inputs: list[str] = []
+        with contextlib.suppress(EvobotError), Store(folder) as old:  # It may be damaged.
+            inputs = list(old.files())
+        folders.clear(folder, inputs)
 
 
 def carry_on(store: Store, loop: Loop, listener: Listener) -> None:
@@ -59,11 +56,21 @@ def prepare_to_resume(store: Store, experiment: Experiment) -> None:
     changed = [key for key in before | after if before.get(key) != after.get(key)]
     for key in changed:
         _check_change(key, before.get(key), after.get(key), store.fact("spent") or {})
+    _set_aside_edits(store)
     with store.transaction():
         _note_versions(store)
         if changed:
             store.set_experiment(experiment)
             store.set_fact("finished", False)
+
+
+def _set_aside_edits(store: Store) -> None:
+    for path in store.edited_copies():
+        names = (path.with_name(f"{path.name}.edit{number}") for number in itertools.count(1))
+        kept = next(name for name in names if not os.path.lexists(name))
+        with disk_errors(f"cannot rename {path}"):
+            path.rename(kept)
+        warn(f"{path} is restored from the run's store; your edit is kept as {kept.name}")
 
 
 def _check_change(key: str, old: Any, new: Any, spent: dict[str, Any]) -> None:
@@ -94,6 +101,8 @@ def _flat(experiment: Experiment) -> dict[str, Any]:
 
 def _note_versions(store: Store) -> None:
     history, now = store.fact("versions"), current_versions()
+    if not history:
+        raise store.damaged("it has lost its versions")
     if now == history[-1]:
         return
     then = history[-1]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evobot.arena.controller import Controller
-from evobot.errors import EvobotError, located
+from evobot.errors import EvobotError, located, warn
 from evobot.offline.algorithm import Algorithm, Breeder, Encoding, Genome
 from evobot.offline.evolution_strategy import EvolutionStrategy
 from evobot.offline.hyperneat.search import HyperNeat
@@ -15,6 +15,7 @@ from evobot.offline.robots import BrainEncoding, RobotBreeder
 from evobot.offline.settings import OfflineEvolution
 from evobot.offline.vectors import VectorBreeder, VectorEncoding
 from evobot.online.settings import OnlineSettings
+from evobot.robot.brain import Kind
 from evobot.robot.hardware import BOARDS, check_hardware
 from evobot.robot.robot import Robot
 from evobot.runs.genomes import as_modular
@@ -102,6 +103,10 @@ def _robot_algorithm(
 def _check_ancestor(ancestor: Robot, settings: OfflineEvolution) -> None:
     if settings.mode == "brain" and not ancestor.motors:
         raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
+    gains_neurons = settings.mode == "full" or settings.brain.add_hidden
+    has_oscillator = Kind.OSCILLATOR in ancestor.brain.layout.kinds
+    if settings.brain.shared_period and not has_oscillator and not gains_neurons:
+        warn("the robot has no oscillator, so shared_period does nothing; see `evobot new gait`")
 
 
 def _cma_es(

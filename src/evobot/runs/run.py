@@ -10,7 +10,7 @@ from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.robot.robot import Robot
 from evobot.runs.experiment import Experiment
-from evobot.runs.folder import CHAMPION
+from evobot.runs.folder import CHAMPION, MEMBERS
 from evobot.runs.genomes import read_genome
 from evobot.runs.online_history import read_genes
 from evobot.runs.store import Store
@@ -25,6 +25,10 @@ class Run:
         self.folder = Path(folder)
         with Store(self.folder) as store:
             self._draft = store.draft()
+
+    def __fspath__(self) -> str:
+        """So that a run serves wherever its folder does."""
+        return str(self.folder)
 
     def __repr__(self) -> str:
         return f"<Run in {self.folder}>"
@@ -94,5 +98,7 @@ def champion_of(store: Store) -> dict[str, Any]:
     """Its genome's `id`, the `seed` of the noise it was scored under, and in a study its `run`."""
     if not (champion := store.fact("champion")):
         problem = "the run has committed no results yet, and so has no champion; let it run longer"
+        if "study" in store.fact("experiment"):
+            problem = f"none of the study's runs has finished; name one of those in its {MEMBERS}/"
         raise EvobotError(problem, str(store.folder))
     return dict(champion)

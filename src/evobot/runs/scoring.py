@@ -1,6 +1,7 @@
 """The off-line seam: genomes and seeds go in, and scores come out."""
 
 import functools
+import numbers
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -92,9 +93,9 @@ def worker_count(wanted: int | None) -> int:
     if wanted is None:
         allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
         return len(allowed) or os.cpu_count() or 1
-    if not isinstance(wanted, int) or not 1 <= wanted <= MAX_WORKERS:
+    if not isinstance(wanted, numbers.Integral) or not 1 <= wanted <= MAX_WORKERS:
         raise EvobotError(f"{quoted(wanted)} is not valid; use 1 to {MAX_WORKERS}", "--workers")
-    return wanted
+    return int(wanted)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from evobot.errors import EvobotError
 from evobot.files import File, disk_errors
 from evobot.runs.draft import Draft
 from evobot.runs.experiment import Experiment, as_data
-from evobot.runs.folder import INPUTS, STORE, write_experiment
+from evobot.runs.folder import INPUTS, STORE, edited_copies, write_experiment
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"EVOB")
@@ -48,6 +48,8 @@ class Store:
         self._path = folder / file_name
 
     def __enter__(self) -> "Store":
+        if os.path.isfile(self.folder):
+            raise EvobotError("this is a file; name the folder of a run", str(self.folder))
         if not os.path.isfile(self._path):
             raise EvobotError(f"this is not a run's folder: it has no {STORE}", str(self.folder))
         # Readers ask for write access too, so that SQLite can undo what a killed writer began.
@@ -91,6 +93,8 @@ class Store:
     def _errors(self) -> Iterator[None]:
         try:
             yield
+        except sqlite3.ProgrammingError:
+            raise  # Our fault, and not the store's.
         except sqlite3.Error as error:
             family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             if family in _ADVICE:
@@ -181,6 +185,9 @@ class Store:
         with self._errors(), contextlib.closing(sqlite3.connect(":memory:")) as source:
             source.deserialize(content)
             source.backup(self._connection)
+
+    def edited_copies(self) -> list[Path]:
+        return edited_copies(self.folder, self.fact("experiment"), self.files())
 
     def write_copies(self) -> None:
         write_experiment(self.folder, self.fact("experiment"), self.files())

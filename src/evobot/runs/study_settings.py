@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Self
@@ -24,12 +25,19 @@ def _grid(table: object, info: pydantic.ValidationInfo) -> Grid:
     """Values that name files become those files, so that a study carries them as a run does."""
 
     def opened(key: str, value: Any) -> Any:
-        is_file = isinstance(value, str) and (key.endswith("file") or _FILE_NAME.fullmatch(value))
-        return open_file(value, info) if is_file else value
+        if value is None:
+            raise SettingError(key, "None is not a value; give the default itself")
+        is_name = isinstance(value, str) and (key.endswith("file") or _FILE_NAME.fullmatch(value))
+        return open_file(value, info) if is_name or isinstance(value, os.PathLike) else value
 
     if not isinstance(table, dict):
         raise ValueError(f"{quoted(table)} is not valid; it should be a table of lists")
-    return {key: _mapped(opened, key, values) for key, values in _axes(table, "")}
+    grid: Grid = {}
+    for key, values in _axes(table, ""):
+        if key in grid:
+            raise SettingError(key, "it is on the grid twice; keep one")
+        grid[key] = _mapped(opened, key, values)
+    return grid
 
 
 def _axes(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
@@ -74,5 +82,8 @@ class StudySettings(Settings):
 
     @property
     def conditions(self) -> list[dict[str, Any]]:
-        combinations = itertools.product(*self.grid.values())
-        return [dict(zip(self.grid, values, strict=True)) for values in combinations]
+        return conditions_of(self.grid)
+
+
+def conditions_of(grid: Grid) -> list[dict[str, Any]]:
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
