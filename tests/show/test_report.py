@@ -122,6 +122,17 @@ def test_repeats_and_unfinished_runs_do_not_count_as_replicates(study, tmp_path)
         assert words in cautions
 
 
+def test_a_partly_finished_study_says_what_is_to_come(study, tmp_path):
+    partial = changed(study, tmp_path / "study")
+    first, second, *others = runs_in(partial)
+    for folder in (second, *others):
+        shutil.rmtree(folder)
+    changed(first, second, "DELETE FROM facts WHERE name = 'summary'")
+    page = report(partial, out=tmp_path / "out")[0].read_text()
+    assert "has begun only 2 of its 8 runs" in page
+    assert f"No results yet from 1 run: {second}" in page
+
+
 def test_unlike_runs_are_compared_with_a_caution_or_not_at_all(walker, study, tmp_path):
     changes = BRIEF | {"evolution.generations": 2, "world.friction": 0.5}
     short = evolve("walker", out=tmp_path, changes=changes).folder
@@ -136,7 +147,9 @@ def test_unlike_runs_are_compared_with_a_caution_or_not_at_all(walker, study, tm
 
 def test_names_stay_text_in_the_page_the_tables_and_the_figures(tmp_path):
     file = tmp_path / "robot.txt"
-    file.write_text("0 CoreComponent Core 0\n\t0 ActiveHinge Hip 0\n")
+    file.write_text(
+        "0 CoreComponent Core 0\n\t0 ActiveHinge Hip 0\n\n\n\nHip 0 oscillator 0.8 0 1\n"
+    )
     first = {"robot.file": str(file), "evolution.generations": 1}
     run = evolve("gait", out=tmp_path / "first", changes=BRIEF | first)
     file = tmp_path / "robot.json"

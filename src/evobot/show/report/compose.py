@@ -15,7 +15,7 @@ from evobot.show.report.drawing import report_style
 from evobot.show.report.groups import comparable_sets
 from evobot.show.report.logs import log_sections
 from evobot.show.report.page import report_files
-from evobot.show.report.records import Record, read_record, runs_in
+from evobot.show.report.records import Record, planned_runs, read_record, runs_in
 from evobot.show.report.single import GenomeReader, run_section
 
 _WANTED = f"name the folder of a run or a study, or RoboGen's {STATISTICS}"
@@ -38,6 +38,7 @@ def compose(paths: Sequence[Path], read_file: GenomeReader) -> dict[str, bytes]:
         advice = "let it run longer, or `evobot resume` it if it has stopped"
         raise EvobotError(f"{problem}; {advice}", listed(list(map(str, sources))))
     cautions = [_NOT_COMPARED] if len(sets) + bool(logs) > 1 else []
+    cautions += [caution for path in sources if path.is_dir() for caution in _runs_to_come(path)]
     if empty := [str(folder) for folder, record in records.items() if record is None]:
         cautions.append(f"No results yet from {counted(len(empty), 'run')}: {listed(empty)}.")
     with report_style():
@@ -63,6 +64,13 @@ def _source(path: Path) -> Path:
 
 def _distinct(paths: Iterable[Path]) -> list[Path]:
     return list({os.path.realpath(path): path for path in paths}.values())
+
+
+def _runs_to_come(folder: Path) -> list[str]:
+    begun, planned = len(runs_in(folder)), planned_runs(folder) or 1
+    return (
+        [f"{folder} has begun only {begun:,} of its {planned:,} runs."] if begun < planned else []
+    )
 
 
 def _sections(runs: Sequence[Record], read_file: GenomeReader) -> list[Section]:

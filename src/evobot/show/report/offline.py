@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from evobot.arena.controller import Controller
 from evobot.robot.body import Body
@@ -127,7 +127,7 @@ def _draw_failures(axes: Axes, index: Indices, failed: Array) -> None:
     edges = np.append(np.arange(0, generations, width), generations) + 0.5
     axes.stairs(means_by(index // width, failed, len(edges) - 1), edges, fill=True, color=GREY)
     axes.set_ylabel("Failed")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def body_size(population: Population) -> Exhibit:

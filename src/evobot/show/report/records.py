@@ -1,6 +1,6 @@
 """Finding the runs in a folder, and reading what every kind of report needs of each."""
 
-import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from evobot.files import File
 from evobot.online.settings import SchemeSettings
 from evobot.robot.geometry import Array
 from evobot.runs.experiment import Experiment
-from evobot.runs.folder import MEMBERS, STORE
+from evobot.runs.folder import members_in
 from evobot.runs.store import Store
 from evobot.show.report.series import Curve, numbers
 from evobot.tasks.score import FAILED
@@ -60,16 +60,21 @@ class Record:
 
 
 def runs_in(folder: Path) -> list[Path]:
-    """A study's runs, begun or not; or else the one run that is there."""
+    """The runs that a study has begun, by condition and seed; or else the one run that is there."""
+    if planned_runs(folder) is None:
+        return [folder]
+    return sorted(members_in(folder), key=lambda run: list(map(int, re.findall(r"\d+", run.name))))
+
+
+def planned_runs(folder: Path) -> int | None:
+    """How many a study will have; None if this is not one."""
     with Store(folder) as store:
-        members = store.fact("members")
-    return [folder / MEMBERS / Path(name).name for name in members] if members else [folder]
+        study = store.draft().check().study
+    return study.replicates * len(study.conditions) if study else None
 
 
 def read_record(folder: Path) -> Record | None:
     """None if the run has nothing to show yet."""
-    if not os.path.isfile(folder / STORE):
-        return None
     with Store(folder) as store:
         experiment = store.draft().check()
         with store.transaction():

@@ -41,12 +41,16 @@ def run_section(record: Record, title: str, read_file: GenomeReader) -> Section:
         exhibits = (
             _online(record, store, read_file) if record.is_online else _offline(record, store)
         )
-    if record.is_online and record.experiment.task not in REWARDS:
+    if record.is_online and not _can_be_lived_again(record):
         cautions.append(
             "The paths that the robots drove while they evolved are not drawn: that would take "
-            "running the reward's own code, which a report never does."
+            "running a reward's own code or a board's firmware, which a report never does."
         )
     return Section(title, exhibits, _facts(record), cautions)
+
+
+def _can_be_lived_again(record: Record) -> bool:
+    return record.experiment.task in REWARDS and record.experiment.board is None
 
 
 def _facts(record: Record) -> dict[str, object]:
@@ -93,7 +97,7 @@ def _online(record: Record, store: Store, read_file: GenomeReader) -> list[Exhib
         scores = store.rows(_SCORES.format("validations WHERE champion"), crowned["id"])
     exhibits = [online.performance(evaluations, curve), online.robots(evaluations)]
     exhibits += online.sigma(evaluations)
-    if isinstance(arena := experiment.world, ArenaSettings) and experiment.task in REWARDS:
+    if isinstance(arena := experiment.world, ArenaSettings) and _can_be_lived_again(record):
         exhibits.append(lived_paths(Work(experiment, read_file), store, arena, last_step))
     return [*exhibits, hall, *_champion(record, champion, crowned["seed"], scores)]
 
