@@ -1,8 +1,11 @@
 """Living any stretch of an on-line run in the arena again, from the keyframe before it."""
 
+import dataclasses
+
 import numpy as np
 
 from evobot.arena.arrays import Floats
+from evobot.arena.readings import RewardFunction
 from evobot.errors import EvobotError
 from evobot.online.driver import Driver
 from evobot.online.settings import OnlineSettings
@@ -13,8 +16,12 @@ from evobot.runs.store import Store
 from evobot.runs.work import Work
 
 
-def replay(work: Work, store: Store, first: int, last: int) -> Floats:
+def replay(
+    work: Work, store: Store, first: int, last: int, tap: RewardFunction | None = None
+) -> Floats:
     """Where the robots were from step `first` to `last`, inclusive.
+
+    A `tap` takes the place of the run's reward, to see the readings; it must give the same.
 
     Returns:
         Steps × robots × (x, y, heading in degrees). At step 0 they have not yet moved.
@@ -26,6 +33,7 @@ def replay(work: Work, store: Store, first: int, last: int) -> Floats:
         problem = f"steps {first} to {last} are not in the run; use 0 to {settings.steps}"
         raise EvobotError(problem, str(store.folder))
     habitat = ArenaHabitat.of(work)
+    habitat = dataclasses.replace(habitat, reward=tap or habitat.reward)
     world = habitat.living(experiment.seed)
     driver = Driver(settings, world, experiment.seed, habitat.first_genes)
     if state := read_state(store, first):
