@@ -1,0 +1,161 @@
+"""Finding what there is to watch in a robot's file, a run, or a server's work."""
+
+import functools
+import os
+import threading
+from collections import deque
+from pathlib import Path
+from typing import NamedTuple
+
+from evobot.api.experiments import Changes, Source, draft_of
+from evobot.api.robots import read_robot
+from evobot.api.simulating import simulate
+from evobot.api.subject import robot_and_experiment
+from evobot.arena.controller import Controller
+from evobot.arena.settings import ArenaSettings
+from evobot.errors import EvobotError, located
+from evobot.online.settings import SchemeSettings
+from evobot.physics.simulation import Simulation
+from evobot.robot.robot import Robot
+from evobot.runs.experiment import Experiment
+from evobot.runs.genomes import as_controller, as_modular, read_genome
+from evobot.runs.run import champion_of
+from evobot.runs.scoring import Scorer
+from evobot.runs.store import Store
+from evobot.runs.work import Work
+from evobot.show.replay import Reel, Replay
+from evobot.show.replay_arena import stretch_replay, validation_replay
+from evobot.show.replay_physics import trial_replay
+from evobot.tasks.score import Score
+
+_TRIALS_KEPT = 200
+
+
+class Scored(NamedTuple):
+    """A robot, and its trials in an experiment under a seed."""
+
+    robot: Robot | Controller
+    experiment: Experiment
+    seed: int
+    score: Score
+
+    def replay(self, start: int, heading: tuple[str, ...], stride: int | None = None) -> Replay:
+        """Of the trial from one start, numbered from 1."""
+        world, trials = self.experiment.world, self.score.trials
+        if not 1 <= start <= len(trials):
+            problem = f"there is no trial from start {start}; use 1 to {len(trials)}"
+            raise EvobotError(problem, "--start")
+        trial = trials[start - 1]
+        caption = (*heading, f"Fitness {self.score.fitness:.4g}")
+        if len(trials) > 1:
+            caption += (f"Start {start} of {len(trials)}, which scored {trial.fitness:.4g}",)
+        if trial.ended != "completed":
+            caption += (f"Ended at {trial.time:g} s: {trial.ended.replace('_', ' ')}",)
+        if isinstance(world, ArenaSettings):
+            controller, scorer = as_controller(self.robot), Scorer(self.experiment)
+            return validation_replay(world, controller, scorer, start - 1, self.seed, caption)
+        simulation = Simulation(as_modular(self.robot), world, start - 1, self.seed)
+        return trial_replay(simulation, trial, caption, stride)
+
+
+def reel_of(
+    robot: str | os.PathLike[str],
+    world: Source | None = None,
+    *,
+    start: int | None = None,
+    seed: int | None = None,
+    changes: Changes | None = None,
+) -> Reel:
+    """A run's history; or for a file, or in another world, the trial that `simulate` scores.
+
+    An on-line run's history cannot be changed, so with a start, a seed or changes, it is its
+    champion's trial that is shown.
+    """
+    first = 1 if start is None else start
+    name = Path(robot).resolve().name
+    if world is None and os.path.isdir(robot):
+        with Store(Path(robot)) as store:
+            member = champion_of(store).get("run", "")
+        folder, title = Path(robot, member), str(Path(name, member))
+        experiment = draft_of(folder).check()
+        if not isinstance(experiment.evolution, SchemeSettings):
+            return _generations(folder, title, first, seed, changes or {})
+        if start is None and seed is None and not changes:
+            return _stages(folder, title, experiment.evolution.trial_steps)
+    loaded, experiment = robot_and_experiment(robot, world, changes, seed)
+    return Reel.of(_scored(loaded, experiment, str(robot)).replay(first, (name,)))
+
+
+def _scored(robot: Robot | Controller, experiment: Experiment, place: str) -> Scored:
+    with located(place):
+        return Scored(robot, experiment, experiment.seed, simulate(robot, experiment))
+
+
+def _generations(folder: Path, title: str, start: int, seed: int | None, changes: Changes) -> Reel:
+    """The champion as of each generation, under the seed that it was scored with."""
+
+    def latest() -> int:
+        with Store(folder) as store:
+            return int(store.value("SELECT max(generation) FROM generations") or 0)
+
+    def replay(generation: int) -> Replay:
+        with Store(folder) as store:
+            query = "SELECT champion FROM generations WHERE generation = ?"
+            return champion(store.value(query, generation))
+
+    @functools.lru_cache(maxsize=8)
+    def champion(individual: int) -> Replay:
+        with Store(folder) as store, store.transaction():
+            robot = read_genome(store, individual)
+            query = "SELECT generation, seed, fitness FROM individuals WHERE id = ?"
+            born, own_seed, stored = store.rows(query, individual)[0]
+        experiment = draft_of(folder, {"seed": own_seed, **changes}, seed).check()
+        scored = _scored(robot, experiment, str(folder))
+        heading: tuple[str, ...] = title, f"Individual {individual}, born in generation {born}"
+        if f"{stored:.4g}" != f"{scored.score.fitness:.4g}":
+            heading += (f"In the run its fitness was {stored:.4g}",)
+        return scored.replay(start, heading)
+
+    return Reel("Generation", latest, replay)
+
+
+def _stages(folder: Path, title: str, trial_steps: int) -> Reel:
+    """The stretch of an on-line run that leads up to the end of each evaluation."""
+
+    def latest() -> int:
+        with Store(folder) as store:
+            return int((store.fact("spent") or {}).get("evaluations", 0))
+
+    def replay(evaluation: int) -> Replay:
+        work = Work(draft_of(folder).check(), read_robot)  # The run may have been extended.
+        arena = work.experiment.world
+        assert isinstance(arena, ArenaSettings)  # No other world has on-line runs.
+        caption = title, f"Up to evaluation {evaluation:,}"
+        with Store(folder) as store:
+            return stretch_replay(arena, work, store, evaluation * trial_steps, caption)
+
+    return Reel("Evaluation", latest, replay)
+
+
+class RecentTrials:
+    """The last trials that a server scored. Any thread may add to them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._trials: deque[tuple[Scored, int]] = deque(maxlen=_TRIALS_KEPT)
+        self._count = 0
+        self.reel = Reel("Trial", lambda: self._count, self._replay)
+
+    def add(self, scored: Scored) -> None:
+        starts = range(1, len(scored.score.trials) + 1)
+        with self._lock:
+            self._trials.extend((scored, start) for start in starts)
+            self._count += len(starts)
+
+    def _replay(self, number: int) -> Replay:
+        with self._lock:
+            age = self._count - number
+            if age >= len(self._trials):
+                raise EvobotError(f"only the last {_TRIALS_KEPT} trials are kept; choose one")
+            scored, start = self._trials[-1 - age]
+        return scored.replay(start, (f"Trial {number:,}",))

@@ -1,0 +1,190 @@
+"""The replay of a modular robot's trial, made by going through that very trial again."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
+
+from evobot.export.cad.meshes import body_meshes
+from evobot.physics.parts import quaternion_of
+from evobot.physics.sensors import INFRARED_RANGE
+from evobot.physics.simulation import Simulation
+from evobot.physics.snapshot import Snapshots
+from evobot.physics.world import LIGHT_RADIUS, Obstacle, Terrain, elevations
+from evobot.robot.assembly import assemble, solids_of
+from evobot.robot.body import Body
+from evobot.robot.catalogue import SENSING_POINT, Sensor
+from evobot.robot.geometry import Array, X
+from evobot.robot.robot import Robot, sensor_kinds
+from evobot.show import replay_meshes as meshes
+from evobot.show.raster import COLOURS, Colour, Mesh
+from evobot.show.replay import (
+    Chart,
+    Group,
+    Lights,
+    Replay,
+    Trails,
+    View,
+    affordable_stride,
+    filmed_steps,
+)
+from evobot.tasks.replay import replay
+from evobot.tasks.score import TrialScore
+
+_FRAME_RATE = 50
+_MAX_DETAILED_PARTS = 100
+"""A body with more is drawn as its collision shapes."""
+
+_SHAPE: Colour = (0, 158, 115)
+_MOVABLE: Colour = (200, 165, 120)
+_GROUND_MARGIN = 3.0
+_LIGHT_RAY = 0.1
+"""The length of a light sensor's ray at a reading of 1."""
+_CAMERA_STEADINESS = 0.3
+"""The seconds over which a following camera smooths the robot's motion."""
+
+_SENSOR_TITLES = {
+    Sensor.LIGHT: "Light sensors (0 to 1)",
+    Sensor.INFRARED: "Infrared sensors (0 to 1)",
+    Sensor.TOUCH: "Touch sensors (0 or 1)",
+}
+_IMU_TITLES = "Accelerometer (m/s²)", "Gyroscope (rad/s)"
+
+
+class _Film(NamedTuple):
+    """A row for each frame."""
+
+    snapshots: Snapshots
+    link_positions: Array
+    link_quaternions: Array
+    light_positions: Array
+    light_intensities: Array
+
+
+def trial_replay(
+    simulation: Simulation, trial: TrialScore, caption: tuple[str, ...], stride: int | None = None
+) -> Replay:
+    """Film a scored trial.
+
+    Args:
+        simulation: A new one, of the robot, world, start and seed that were scored.
+        trial: The outcome, which says when the task stopped and what it did to the lights.
+        caption: What to say of it.
+        stride: The steps between frames; by default, few enough to look smooth.
+    """
+    robot, world, placement = simulation.robot, simulation.world, simulation.scene.placement
+    links = 1 + max(link for part in assemble(robot.body) for link in part.links)
+    movable = [obstacle for obstacle in placement.obstacles if obstacle.is_movable]
+    steps = round(trial.time / world.time_step)
+    if stride is None:
+        affordable = affordable_stride(steps, links + len(movable) + len(placement.lights))
+        stride = max(affordable, round(1 / (_FRAME_RATE * world.time_step)))
+    chosen = filmed_steps(steps, stride)
+    film = _film(simulation, trial, set(chosen), links)
+    parts = film.snapshots["parts"]["position"]
+    walls = (
+        meshes.solid(o.shape, meshes.OBSTACLE) for o in placement.obstacles if not o.is_movable
+    )
+    return Replay(
+        caption=caption,
+        times=np.array(chosen) * world.time_step,
+        scenery=(*_ground(world.terrain, parts[:, 0]), *meshes.merged(walls)),
+        level=0.0 if world.terrain.kind == "flat" else None,
+        robot=tuple(_links(robot.body, film)),
+        movables=(_boxes(movable, film.snapshots["obstacles"]),) if movable else (),
+        lights=Lights(film.light_positions, film.light_intensities, LIGHT_RADIUS),
+        rays=_rays(robot, film.snapshots),
+        trails=Trails(parts[:, :1]),
+        charts=tuple(_charts(robot, film.snapshots)),
+        view=_view(robot.body, parts, stride * world.time_step),
+    )
+
+
+def _film(simulation: Simulation, trial: TrialScore, chosen: set[int], links: int) -> _Film:
+    rows = []
+    snapshots = itertools.chain([simulation.snapshot()], replay(simulation, trial))
+    for step, snapshot in enumerate(snapshots):
+        if step in chosen:
+            positions, axes = zip(*map(simulation.link_frame, range(links)), strict=True)
+            lights = simulation.light_positions, simulation.light_intensities
+            rows.append((snapshot, positions, [*map(quaternion_of, axes)], *lights))
+    return _Film(*map(np.array, zip(*rows, strict=True)))
+
+
+def _ground(terrain: Terrain, path: Array) -> tuple[Mesh, ...]:
+    if terrain.picture:
+        return (meshes.hills(terrain.height * elevations(terrain.picture), terrain.size),)
+    if terrain.kind == "empty":
+        return ()
+    corner = np.divide(terrain.size, 2)
+    low = np.minimum(path[:, :2].min(axis=0) - _GROUND_MARGIN, -corner)
+    high = np.maximum(path[:, :2].max(axis=0) + _GROUND_MARGIN, corner)
+    return meshes.chequered_ground(low, high)
+
+
+def _links(body: Body, film: _Film) -> Iterator[Group]:
+    models: defaultdict[int, list[Mesh]] = defaultdict(list)
+    shapes: defaultdict[int, list[Mesh]] = defaultdict(list)
+    for shape in (shape for part in assemble(body) for shape in part.shapes):
+        shapes[shape.link].append(meshes.solid(shape, _SHAPE))
+    if len(body.parts) > _MAX_DETAILED_PARTS:
+        models = shapes
+    else:
+        for piece in body_meshes(body):
+            colour = COLOURS[piece.role]
+            models[piece.link].append(Mesh(piece.vertices, piece.faces, colour, piece.frame))
+    for link in range(film.link_positions.shape[1]):
+        poses = film.link_positions[:, [link]], film.link_quaternions[:, [link]]
+        yield Group(meshes.merged(models[link]), *poses, meshes.merged(shapes[link]))
+
+
+def _boxes(obstacles: list[Obstacle], poses: Snapshots) -> Group:
+    sizes = np.array([obstacle.size for obstacle in obstacles])
+    return Group((meshes.box(1.0, _MOVABLE),), poses["position"], poses["quaternion"], (), sizes)
+
+
+def _rays(robot: Robot, snapshots: Snapshots) -> Array:
+    """An infrared ray ends at what it sees; a light sensor's grows with its reading."""
+    rays = []
+    wiring = zip(sensor_kinds(robot), robot.brain.layout.inputs, strict=True)
+    for sensor, (kind, address) in enumerate(wiring):
+        if kind in (Sensor.INFRARED, Sensor.LIGHT):
+            pose = snapshots["parts"][:, robot.body.index[address.part]]
+            turn = Rotation.from_quat(pose["quaternion"], scalar_first=True)
+            reading = snapshots["sensors"]["reading"][:, [sensor]]
+            reach = _LIGHT_RAY * reading if kind is Sensor.LIGHT else INFRARED_RANGE * (1 - reading)
+            start = pose["position"] + turn.apply(SENSING_POINT)
+            rays.append([start, start + reach * turn.apply(X)])
+    return np.reshape(rays, (len(rays), 2, len(snapshots), 3)).transpose(2, 0, 1, 3)
+
+
+def _charts(robot: Robot, snapshots: Snapshots) -> Iterator[Chart]:
+    """What the brain put out, and what it took in, noise included."""
+    if robot.motors:
+        yield Chart("Motor commands (0 to 1)", (*robot.motors,), snapshots["motors"]["output"])
+    columns: defaultdict[str, list[int]] = defaultdict(list)
+    wiring = zip(sensor_kinds(robot), robot.brain.layout.inputs, strict=True)
+    for sensor, (kind, address) in enumerate(wiring):
+        title = _IMU_TITLES[address.number // 3] if kind is Sensor.IMU else _SENSOR_TITLES[kind]
+        columns[title].append(sensor)
+    labels = robot.sensors
+    for title, sensors in columns.items():
+        names = tuple(labels[sensor] for sensor in sensors)
+        yield Chart(title, names, snapshots["sensors"]["input"][:, sensors])
+
+
+def _view(body: Body, parts: Array, interval: float) -> View:
+    """From ahead and to one side of the way that the robot goes, so that its trail shows."""
+    middles = (parts.min(axis=1) + parts.max(axis=1)) / 2
+    targets = gaussian_filter1d(middles, _CAMERA_STEADINESS / interval, axis=0, mode="nearest")
+    x, y, _ = middles[-1] - middles[0]
+    azimuth, elevation = math.atan2(y, x) - math.radians(65), math.radians(28)
+    direction = Rotation.from_euler("yz", [-elevation, azimuth]).apply(X)
+    lows, highs = solids_of(body)[0].extents()
+    size = float(np.linalg.norm(highs.max(axis=0) - lows.min(axis=0)))
+    return View(targets, direction, 0.5 * size + 0.05)

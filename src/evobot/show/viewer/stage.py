@@ -1,0 +1,165 @@
+"""A replay in viser's scene. No name from a user's file is used here."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import viser
+
+from evobot.robot.geometry import Array
+from evobot.show.raster import SUN, WHITE, Mesh
+from evobot.show.replay import RAY, TRAIL, Group, Replay, View
+from evobot.show.replay_meshes import colour_of, sphere
+
+_FIELD_OF_VIEW = 40.0
+_MARGIN = 1.15
+_LINE_PIXELS = 2.5
+
+
+class Display(NamedTuple):
+    """What is switched on."""
+
+    follow: bool = True
+    trail: bool = True
+    models: bool = True
+    shapes: bool = False
+    rays: bool = False
+
+
+def light_up(scene: viser.SceneApi) -> None:
+    scene.configure_default_lights(enabled=False)
+    scene.configure_environment_map(None)
+    scene.add_light_hemisphere("/sky", ground_color=(150, 150, 150), intensity=1.9, position=SUN)
+    x, y, z = SUN
+    scene.add_light_directional("/sun", intensity=1.7, cast_shadow=True, position=(x, y, z))
+
+
+def aim(camera: viser.InitialCameraConfig | viser.CameraHandle, view: View) -> None:
+    """At the origin, to which a `Stage` brings the view's target."""
+    camera.fov = math.radians(_FIELD_OF_VIEW)
+    camera.position = _MARGIN * view.offset(_FIELD_OF_VIEW)
+    camera.look_at = np.zeros(3)
+
+
+class Stage:
+    """To follow the robot it moves the world, which leaves the camera in the user's hands."""
+
+    def __init__(self, scene: viser.SceneApi, replay: Replay) -> None:
+        self._replay = replay
+        self._world = scene.add_frame("/world", show_axes=False, position=-replay.view.targets[0])
+        for number, mesh in enumerate(replay.scenery):
+            _add_mesh(scene, f"/world/scenery/{number}", mesh)
+        self._figures = [
+            (_Figure if group.positions.shape[1] == 1 and group.scales is None else _Crowd)(
+                scene, f"/world/{kind}/{number}", group
+            )
+            for kind, groups in (("robot", replay.robot), ("obstacles", replay.movables))
+            for number, group in enumerate(groups)
+        ]
+        self._lights = _add_lights(scene, replay) if replay.lights.intensities.size else None
+        self._trail = _add_lines(scene, "/world/trail", replay.trails.segments(0), TRAIL)
+        self._rays = _add_lines(scene, "/world/rays", replay.rays[0], RAY)
+
+    def show(self, frame: int, display: Display) -> None:
+        replay = self._replay
+        if display.follow:
+            self._world.position = -replay.view.targets[frame]
+        for figure in self._figures:
+            figure.show(frame, display)
+        if self._lights:
+            self._lights.batched_positions = replay.lights.positions[frame]
+            self._lights.batched_colors = replay.lights.colours(frame).astype(np.uint8)
+        self._trail.visible, self._rays.visible = display.trail, display.rays
+        if display.trail:
+            self._trail.points = replay.trails.segments(frame).astype(np.float32)
+        if display.rays:
+            self._rays.points = replay.rays[frame].astype(np.float32)
+
+    def remove(self) -> None:
+        self._world.remove()
+
+
+class _Figure:
+    """A group of one copy, whose meshes all hang on one frame."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, group: Group) -> None:
+        self._group = group
+        self._frame = scene.add_frame(name, show_axes=False)
+        self._models = _add_meshes(scene, f"{name}/models", group.meshes)
+        self._shapes = _add_meshes(scene, f"{name}/shapes", group.shapes, opacity=0.55)
+
+    def show(self, frame: int, display: Display) -> None:
+        self._frame.position = self._group.positions[frame, 0]
+        self._frame.wxyz = self._group.quaternions[frame, 0]
+        self._models.visible = display.models or not self._group.shapes
+        self._shapes.visible = display.shapes
+
+
+class _Crowd:
+    """A group of many copies, which the graphics card draws from one."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, group: Group) -> None:
+        self._group = group
+        self._batches = [
+            scene.add_batched_meshes_simple(
+                f"{name}/{number}",
+                mesh.vertices,
+                mesh.faces,
+                group.quaternions[0],
+                group.positions[0],
+                batched_scales=group.scales,
+                batched_colors=colour_of(mesh),
+                lod="off",
+                flat_shading=True,
+            )
+            for number, mesh in enumerate(group.meshes)
+        ]
+
+    def show(self, frame: int, display: Display) -> None:
+        for batch in self._batches:
+            batch.batched_positions = self._group.positions[frame]
+            batch.batched_wxyzs = self._group.quaternions[frame]
+
+
+def _add_meshes(
+    scene: viser.SceneApi, name: str, meshes: Sequence[Mesh], opacity: float | None = None
+) -> viser.FrameHandle:
+    holder = scene.add_frame(name, show_axes=False)
+    for number, mesh in enumerate(meshes):
+        _add_mesh(scene, f"{name}/{number}", mesh, opacity)
+    return holder
+
+
+def _add_mesh(scene: viser.SceneApi, name: str, mesh: Mesh, opacity: float | None = None) -> None:
+    scene.add_mesh_simple(
+        name,
+        mesh.vertices,
+        mesh.faces,
+        color=colour_of(mesh),
+        opacity=opacity,
+        flat_shading=True,
+        cast_shadow=mesh.casts_shadow,
+    )
+
+
+def _add_lights(scene: viser.SceneApi, replay: Replay) -> viser.BatchedMeshHandle:
+    ball, positions = sphere(replay.lights.radius, WHITE), replay.lights.positions[0]
+    return scene.add_batched_meshes_simple(
+        "/world/lights",
+        ball.vertices,
+        ball.faces,
+        np.tile([1.0, 0, 0, 0], (len(positions), 1)),
+        positions,
+        batched_colors=replay.lights.colours(0).astype(np.uint8),
+        lod="off",
+        receive_shadow=False,
+    )
+
+
+def _add_lines(
+    scene: viser.SceneApi, name: str, segments: Array, colour: tuple[int, int, int]
+) -> viser.LineSegmentsHandle:
+    return scene.add_line_segments(
+        name, segments, colour, thickness=_LINE_PIXELS, thickness_units="screen"
+    )
