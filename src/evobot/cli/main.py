@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evobot.cli import examples, reproduce, robots, runs, serving
+from evobot.cli import examples, reproduce, robots, runs, serving, viewing
 from evobot.cli.terminal import plain_failures
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for command in (
     runs.resume,
     examples.new,
     robots.simulate,
+    viewing.view,
     robots.inspect,
     robots.export,
     reproduce.reproduce,
