@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evobot.errors import EvobotError
 from evobot.robogen.wire.addresses import MAX_PORT, ServerAddress
-from evobot.robogen.wire.answering import answer
+from evobot.robogen.wire.answering import Answer, answer
 from evobot.robogen.wire.server import Server
 from evobot.runs.scoring import worker_count
 
@@ -18,7 +18,7 @@ def serve(
     height_maps: Path | None,
     workers: int | None,
     ready: Callable[[ServerAddress], None],
-    scored: Callable[[float], None] | None = None,
+    scored: Callable[[Answer], None] | None = None,
 ) -> None:
     """Serve until interrupted.
 
@@ -27,7 +27,7 @@ def serve(
         height_maps: The folder under which requests may name height maps; by default, none.
         workers: Threads; by default one for each core.
         ready: Told the address, once clients can connect.
-        scored: Told each fitness, on a worker's thread.
+        scored: Told each answer, on a worker's thread.
     """
     if not address.host:  # The system would take that for every interface.
         raise EvobotError("it is empty; use 127.0.0.1, or 0.0.0.0 for all interfaces", "--host")
@@ -37,10 +37,10 @@ def serve(
         raise EvobotError(f"{height_maps} is not a folder; name one", "--height-maps")
 
     def respond(request: bytes) -> bytes:
-        fitness, result = answer(request, height_maps)
+        result = answer(request, height_maps)
         if scored:
-            scored(fitness)
-        return result
+            scored(result)
+        return result.packet
 
     pool = ThreadPoolExecutor(worker_count(workers), thread_name_prefix="evobot")
     try:

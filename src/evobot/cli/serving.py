@@ -4,13 +4,16 @@ import logging
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evobot.cli.stopping import stoppable
 from evobot.cli.terminal import say
 from evobot.errors import EvobotWarning
+
+if TYPE_CHECKING:
+    from evobot.robogen.wire.answering import Answer
 
 LOOPBACK = "127.0.0.1"
 HOST_HELP = "The interface to listen on. Whoever can reach it can use the server."
@@ -33,7 +36,7 @@ def serve_until_stopped(
     height_maps: Path | None,
     workers: int | None = None,
     ready: Callable[[], None] | None = None,
-    scored: Callable[[float], None] | None = None,
+    scored: Callable[["Answer"], None] | None = None,
 ) -> None:
     from evobot.api import serving
     from evobot.robogen.wire.addresses import ServerAddress

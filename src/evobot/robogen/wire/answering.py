@@ -15,8 +15,10 @@ from evobot.robogen.messages import Message, new_message, parsed
 from evobot.robogen.robot_message import robot_from_message
 from evobot.robogen.wire.configuration import read_world
 from evobot.robogen.wire.limits import check_limits
+from evobot.robot.robot import Robot
 from evobot.runs.experiment import Experiment
 from evobot.runs.scoring import Scorer
+from evobot.tasks.score import Score
 
 SCENARIOS = ("racing", "chasing")
 SCRIPT_SUFFIX = ".js"
@@ -25,8 +27,17 @@ _LARGEST_FITNESS = float(np.finfo(np.float32).max)
 
 
 class Answer(NamedTuple):
-    fitness: float
+    """The result's `packet`, and what was scored to make it."""
+
     packet: bytes
+    robot: Robot
+    experiment: Experiment
+    seed: int
+    score: Score
+
+    @property
+    def fitness(self) -> float:
+        return self.score.fitness
 
 
 def answer(packet: bytes, height_maps: Path | None = None) -> Answer:
@@ -36,11 +47,11 @@ def answer(packet: bytes, height_maps: Path | None = None) -> Answer:
     robot = robot_from_message(request.robot, "a request")
     experiment = experiment_in(request.configuration, height_maps)
     seed = derived_seed(0, "noise", hashlib.blake2b(packet).hexdigest())
-    fitness = Scorer(experiment)(robot, seed).fitness
+    score = Scorer(experiment)(robot, seed)
     result = new_message("EvaluationResult")
     result.id = request.robot.id
-    result.fitness = min(max(fitness, -_LARGEST_FITNESS), _LARGEST_FITNESS)
-    return Answer(fitness, result.SerializeToString())
+    result.fitness = min(max(score.fitness, -_LARGEST_FITNESS), _LARGEST_FITNESS)
+    return Answer(result.SerializeToString(), robot, experiment, seed, score)
 
 
 def experiment_in(conf: Message, height_maps: Path | None = None) -> Experiment:
