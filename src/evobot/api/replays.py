@@ -4,10 +4,12 @@ import functools
 import os
 import threading
 from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from evobot.api.experiments import Changes, Source, draft_of
+from evobot.api.robogen_programs import ViewedTrial
 from evobot.api.robots import read_robot
 from evobot.api.simulating import simulate
 from evobot.api.subject import robot_and_experiment
@@ -39,23 +41,34 @@ class Scored(NamedTuple):
     seed: int
     score: Score
 
-    def replay(self, start: int, heading: tuple[str, ...], stride: int | None = None) -> Replay:
+    def replay(self, start: int, heading: tuple[str, ...]) -> Replay:
         """Of the trial from one start, numbered from 1."""
         world, trials = self.experiment.world, self.score.trials
         if not 1 <= start <= len(trials):
             problem = f"there is no trial from start {start}; use 1 to {len(trials)}"
             raise EvobotError(problem, "--start")
-        trial = trials[start - 1]
-        caption = (*heading, f"Fitness {self.score.fitness:.4g}")
-        if len(trials) > 1:
-            caption += (f"Start {start} of {len(trials)}, which scored {trial.fitness:.4g}",)
-        if trial.ended != "completed":
-            caption += (f"Ended at {trial.time:g} s: {trial.ended.replace('_', ' ')}",)
+        caption = (*heading, *_outcome(self.score, start))
         if isinstance(world, ArenaSettings):
             controller, scorer = as_controller(self.robot), Scorer(self.experiment)
             return validation_replay(world, controller, scorer, start - 1, self.seed, caption)
         simulation = Simulation(as_modular(self.robot), world, start - 1, self.seed)
-        return trial_replay(simulation, trial, caption, stride)
+        return trial_replay(simulation, trials[start - 1], caption)
+
+
+def _outcome(score: Score, start: int) -> Iterator[str]:
+    trial = score.trials[start - 1]
+    yield f"Fitness {score.fitness:.4g}"
+    if len(score.trials) > 1:
+        yield f"Start {start} of {len(score.trials)}, which scored {trial.fitness:.4g}"
+    if trial.ended != "completed":
+        yield f"Ended at {trial.time:g} s: {trial.ended.replace('_', ' ')}"
+
+
+def replay_of(trial: ViewedTrial, stride: int | None = None) -> Replay:
+    """What RoboGen's file viewer scored; with a `stride`, at every so many steps."""
+    caption = (Path(trial.inputs[-1].name).name, *_outcome(trial.score, 1))
+    simulation = Simulation(trial.robot, trial.world, seed=trial.seed)
+    return trial_replay(simulation, trial.score.trials[0], caption, stride)
 
 
 def reel_of(

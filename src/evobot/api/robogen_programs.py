@@ -90,7 +90,7 @@ class ViewedTrial:
         world: With only the start that was chosen.
         seed: Of the noise.
         score: The outcome.
-        inputs: The files that it was all read from.
+        inputs: The files that it was all read from, the robot's last.
     """
 
     robot: Robot

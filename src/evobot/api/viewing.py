@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from evobot.errors import EvobotError
 from evobot.files import disk_errors, write_whole
+from evobot.robogen.outputs.folder import output_folder, remove_outputs
 from evobot.robogen.wire.addresses import ServerAddress
 from evobot.show import video
 from evobot.show.replay import Reel, Replay
@@ -15,6 +17,9 @@ from evobot.show.viewer.controls import Opening
 from evobot.show.viewer.page import page
 from evobot.show.viewer.player import Patience, Player
 from evobot.show.viewer.server import listening
+
+_PICTURE_SIZE = 800, 600
+_PICTURE_NAMES = re.compile(r"[0-9]{4,}\.jpg")
 
 Announce = Callable[[ServerAddress], None]
 """Is told where the viewer is, once a browser can connect."""
@@ -74,3 +79,19 @@ class Exports:
                 path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, encode(replay, track))
             yield path
+
+
+def write_pictures(
+    replay: Replay, folder: Path, overwrite: bool, shapes: bool, track: video.Tracker = iter
+) -> None:
+    """Draw every frame, under the names and at the size of RoboGen's `--record`."""
+    output_folder(folder, overwrite=True)
+    with disk_errors(f"cannot read {folder}"):
+        is_taken = any(_PICTURE_NAMES.fullmatch(path.name) for path in folder.iterdir())
+    if is_taken and not overwrite:
+        problem = "pictures are here already; choose another folder, or add --overwrite"
+        raise EvobotError(problem, str(folder))
+    remove_outputs(folder, _PICTURE_NAMES)
+    for frame in track(range(len(replay.times))):
+        picture = video.picture(replay, frame, _PICTURE_SIZE, shapes)
+        write_whole(folder / f"{frame:04}.jpg", video.jpeg(picture))

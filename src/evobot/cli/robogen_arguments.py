@@ -4,6 +4,7 @@ They are parsed by `argparse`, not Typer, because two of them must pass over unk
 """
 
 import argparse
+import math
 import re
 import textwrap
 from pathlib import Path
@@ -12,7 +13,6 @@ from typing import NoReturn
 from evobot.cli.serving import HEIGHT_MAPS_HELP, HOST_HELP, LOOPBACK
 from evobot.errors import EvobotError, quoted, warn
 
-_NEEDS_WINDOW = "Needs a window."
 _DEFAULT_SEED = -1
 
 
@@ -71,8 +71,8 @@ def _seed(text: str) -> int:
 def server_arguments() -> argparse.Namespace:
     parser = _Parser("robogen-server", "Evaluate robots until stopped.", lists_keys=False)
     parser.add_argument("port", metavar="PORT", type=int, help="0 takes any that is free.")
-    parser.flag("--visualization", _NEEDS_WINDOW)
-    parser.flag("--pause", _NEEDS_WINDOW)
+    parser.flag("--visualization", "Show the latest trials in the browser.")
+    parser.flag("--pause", "Open the viewer paused.")
     parser.add_argument("--host", default=LOOPBACK, help=HOST_HELP)
     parser.add_argument("--height-maps", metavar="DIR", type=Path, help=HEIGHT_MAPS_HELP)
     arguments = parser.parse_leniently()
@@ -82,26 +82,34 @@ def server_arguments() -> argparse.Namespace:
 
 
 def viewer_arguments() -> argparse.Namespace:
-    parser = _Parser("robogen-file-viewer", "Score and log one trial of a robot.")
+    parser = _Parser("robogen-file-viewer", "Score, log and show one trial of a robot.")
     parser.add_argument("robot", metavar="ROBOT", type=Path, help="A .txt, .json or .dat file.")
     parser.add_argument("conf", metavar="CONF", type=Path, help="A simulator's configuration.")
     parser.add_argument("start", metavar="START", type=int, nargs="?", default=1, help="From 1.")
-    parser.flag("--no-visualization", "Do without a window.")
+    parser.flag("--no-visualization", "Do without the viewer.")
     parser.add_argument("--output", metavar="DIR", type=Path, help="Write the logs there.")
-    parser.flag("--overwrite", "Replace the logs in DIR, instead of numbering it.")
+    parser.flag("--overwrite", "Replace earlier logs and pictures.")
     parser.flag("--webgl", "Write webGL.json too.")
     parser.add_argument("--seed", metavar="N", type=int, help="For the noise.")
-    parser.add_argument("--speed", metavar="S", type=float, default=1.0, help=_NEEDS_WINDOW)
-    parser.flag("--pause", _NEEDS_WINDOW)
-    parser.add_argument("--record", metavar=("N", "DIR"), nargs=2, help=_NEEDS_WINDOW)
-    parser.flag("--debug", _NEEDS_WINDOW)
+    parser.add_argument("--speed", metavar="S", type=float, default=1.0, help="Times real time.")
+    parser.flag("--pause", "Open the viewer paused.")
+    parser.add_argument("--record", metavar=("N", "DIR"), nargs=2, help="Draw every Nth step.")
+    parser.flag("--debug", "Show collision shapes and sensors' rays.")
     arguments = parser.parse_leniently()
-    for option in ("overwrite", "webgl"):
-        if getattr(arguments, option) and not arguments.output:
-            parser.error(f"--{option} needs --output")
+    if arguments.overwrite and not (arguments.output or arguments.record):
+        parser.error("--overwrite needs --output or --record")
+    if arguments.webgl and not arguments.output:
+        parser.error("--webgl needs --output")
     for option in ("pause", "record"):
         if getattr(arguments, option) and arguments.no_visualization:
             parser.error(f"--{option} needs a window, so leave out --no-visualization")
+    if not 0 < arguments.speed < math.inf:
+        parser.error(f"--speed is {arguments.speed:g}; use a number above 0, such as 0.5")
+    if arguments.record:
+        steps, folder = arguments.record
+        if not re.fullmatch(r"[1-9][0-9]{0,8}", steps):
+            parser.error(f"N of --record is {quoted(steps)}; use a number of steps, such as 8")
+        arguments.record = int(steps), Path(folder)
     if arguments.seed == _DEFAULT_SEED:
         arguments.seed = None
     return arguments
