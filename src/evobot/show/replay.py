@@ -14,11 +14,11 @@ MAX_FRAMES = 3000
 MAX_POSES = 300_000
 """Over all frames. With `MAX_FRAMES`, it bounds the memory of a replay and the size of its page."""
 
-TRAIL: Colour = (0, 114, 178)
+TRAIL: Colour = (0, 80, 150)
 RAY: Colour = (213, 94, 0)
 
 _LIT, _UNLIT = np.array([255, 214, 0]), np.array([90, 90, 90])
-_TRAIL_SEGMENTS = 200
+_TRAIL_SEGMENTS = 450
 
 
 class Group(NamedTuple):
@@ -49,7 +49,7 @@ class Lights(NamedTuple):
     def colours(self, frame: int) -> Array:
         """From grey for a light that is off, to yellow at an intensity of 1."""
         lit = np.sqrt(self.intensities[frame].clip(0, 1))
-        return _UNLIT + np.outer(lit, _LIT - _UNLIT)
+        return np.asarray(_UNLIT + np.outer(lit, _LIT - _UNLIT))
 
 
 class Trails(NamedTuple):

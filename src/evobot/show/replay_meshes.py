@@ -6,16 +6,16 @@ from collections.abc import Iterable
 
 import numpy as np
 import trimesh.creation
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from evobot.robot.geometry import Array, Shape, Z
 from evobot.show.raster import Colour, Mesh
 
-OBSTACLE: Colour = (150, 158, 170)
+OBSTACLE: Colour = (128, 132, 140)
 
-_SQUARES: tuple[Colour, Colour] = (250, 250, 248), (232, 233, 234)
+_SQUARES: tuple[Colour, Colour] = (186, 200, 214), (172, 187, 203)
 _MAX_SQUARES_A_SIDE = 120
-_HILLS: Colour = (214, 208, 190)
+_HILLS: Colour = (176, 190, 160)
 _MAX_HEIGHTS_A_SIDE = 257
 
 _CUBE = trimesh.creation.box()
@@ -85,7 +85,8 @@ def _joined(meshes: list[Mesh]) -> Mesh:
 def chequered_ground(low: Array, high: Array) -> tuple[Mesh, ...]:
     """Covers a rectangle at height 0 with squares of 10 cm; or 1 m or more, if it is large."""
     side = 10.0 ** max(math.ceil(math.log10((high - low).max() / _MAX_SQUARES_A_SIDE)), -1)
-    x, y = map(np.arange, np.floor(low / side), np.ceil(high / side) + 1)
+    x: Array = np.arange(low[0] // side, high[0] // side + 2)
+    y: Array = np.arange(low[1] // side, high[1] // side + 2)
     vertices, squares = _grid(side * x, side * y, np.zeros((len(y), len(x))))
     shades = np.add.outer(y[:-1], x[:-1]) % 2
     return tuple(
@@ -106,7 +107,7 @@ def hills(heights: Array, size: tuple[float, float]) -> Mesh:
     return Mesh(vertices, squares.reshape(-1, 3), _HILLS, casts_shadow=False)
 
 
-def _grid(x: Array, y: Array, heights: Array) -> tuple[Array, np.ndarray]:
+def _grid(x: Array, y: Array, heights: Array) -> tuple[Array, NDArray[np.intp]]:
     """The vertices, and for each row and column the six corners of its two triangles."""
     vertices = np.stack([*np.meshgrid(x, y), heights], axis=-1).reshape(-1, 3)
     corners = np.arange(len(vertices)).reshape(heights.shape)[:-1, :-1, np.newaxis]

@@ -16,7 +16,7 @@ from evobot.physics.sensors import INFRARED_RANGE
 from evobot.physics.simulation import Simulation
 from evobot.physics.snapshot import Snapshots
 from evobot.physics.world import LIGHT_RADIUS, Obstacle, Terrain, elevations
-from evobot.robot.assembly import assemble, solids_of
+from evobot.robot.assembly import assemble
 from evobot.robot.body import Body
 from evobot.robot.catalogue import SENSING_POINT, Sensor
 from evobot.robot.geometry import Array, X
@@ -45,6 +45,8 @@ _MOVABLE: Colour = (200, 165, 120)
 _GROUND_MARGIN = 3.0
 _LIGHT_RAY = 0.1
 """The length of a light sensor's ray at a reading of 1."""
+_ROOM, _ROOM_FOR_SCENERY = 0.04, 0.2
+"""How much is in view around the robot."""
 _CAMERA_STEADINESS = 0.3
 """The seconds over which a following camera smooths the robot's motion."""
 
@@ -90,6 +92,7 @@ def trial_replay(
     walls = (
         meshes.solid(o.shape, meshes.OBSTACLE) for o in placement.obstacles if not o.is_movable
     )
+    is_bare = not (placement.obstacles or placement.lights or world.terrain.picture)
     return Replay(
         caption=caption,
         times=np.array(chosen) * world.time_step,
@@ -101,7 +104,7 @@ def trial_replay(
         rays=_rays(robot, film.snapshots),
         trails=Trails(parts[:, :1]),
         charts=tuple(_charts(robot, film.snapshots)),
-        view=_view(robot.body, parts, stride * world.time_step),
+        view=_view(parts, stride * world.time_step, _ROOM if is_bare else _ROOM_FOR_SCENERY),
     )
 
 
@@ -178,13 +181,12 @@ def _charts(robot: Robot, snapshots: Snapshots) -> Iterator[Chart]:
         yield Chart(title, names, snapshots["sensors"]["input"][:, sensors])
 
 
-def _view(body: Body, parts: Array, interval: float) -> View:
+def _view(parts: Array, interval: float, room: float) -> View:
     """From ahead and to one side of the way that the robot goes, so that its trail shows."""
     middles = (parts.min(axis=1) + parts.max(axis=1)) / 2
     targets = gaussian_filter1d(middles, _CAMERA_STEADINESS / interval, axis=0, mode="nearest")
     x, y, _ = middles[-1] - middles[0]
-    azimuth, elevation = math.atan2(y, x) - math.radians(65), math.radians(28)
+    azimuth, elevation = math.atan2(y, x) - math.radians(65), math.radians(32)
     direction = Rotation.from_euler("yz", [-elevation, azimuth]).apply(X)
-    lows, highs = solids_of(body)[0].extents()
-    size = float(np.linalg.norm(highs.max(axis=0) - lows.min(axis=0)))
-    return View(targets, direction, 0.5 * size + 0.05)
+    reach = np.linalg.norm(parts - middles[:, np.newaxis], axis=2).max(axis=1)
+    return View(targets, direction, float(np.median(reach)) + room)

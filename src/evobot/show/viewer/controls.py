@@ -1,6 +1,5 @@
 """The viewer's panel: its widgets, and what the user has done with them."""
 
-import html
 import queue
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
@@ -10,6 +9,7 @@ import viser
 
 from evobot.show.viewer.charts import Charts
 from evobot.show.viewer.stage import Display
+from evobot.show.viewer.widgets import caption_html
 
 _SPEEDS = 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0
 
@@ -64,7 +64,7 @@ class Controls:
             "Speed", [*self._speeds], initial_value=f"{opening.speed:g}×"
         )
         with gui.add_folder("Show"):
-            self._follow = gui.add_checkbox("Following camera", True)
+            self._follow = gui.add_checkbox("Follow robot", True)
             self._trail = gui.add_checkbox("Trail", True)
             self.models = gui.add_checkbox("Models", True)
             self.shapes = gui.add_checkbox("Collision shapes", opening.debug)
@@ -105,9 +105,3 @@ class Controls:
 
     def show_paused(self, paused: bool) -> None:
         self._play.label = "Play" if paused else "Pause"
-
-
-def caption_html(lines: Iterable[str], style: str) -> str:
-    """The first line is a heading. All stay text, whatever is in them."""
-    heading, *rest = map(html.escape, lines)
-    return f'<div style="{style}">{"<br>".join([f"<b>{heading}</b>", *rest])}</div>'

@@ -10,8 +10,8 @@ import viser
 from viser.infra._async_message_buffer import AsyncMessageBuffer
 
 from evobot.show.replay import Replay
-from evobot.show.viewer.controls import caption_html
 from evobot.show.viewer.stage import Display, Stage, aim, light_up
+from evobot.show.viewer.widgets import caption_html
 
 _REST_AT_THE_END = 0.5
 _CAPTION_STYLE = (
@@ -49,4 +49,4 @@ def page(replay: Replay) -> bytes:
         recording.insert_sleep(_REST_AT_THE_END)
         before, end, after = recording.as_html().rpartition("</body>")
     caption = caption_html(replay.caption, _CAPTION_STYLE)
-    return (before + caption + end + after).encode(errors="replace")
+    return (before + caption + end + after).encode()

@@ -10,6 +10,7 @@ from evobot.errors import EvobotError
 from evobot.show.replay import Reel, Replay
 from evobot.show.viewer.controls import Action, Controls, Opening
 from evobot.show.viewer.stage import Stage, aim, light_up
+from evobot.show.viewer.widgets import set_value
 
 _TICK = 1 / 50
 _SECONDS_BETWEEN_POLLS = 1.0
@@ -77,11 +78,11 @@ class Player:
                 self._time, self._paused = value, True
             case Action.CHOOSE if self._latest:
                 self._wanted = min(max(int(value), 1), self._latest)
-                controls.keep_up.value = self._wanted == self._latest
+                set_value(controls.keep_up, self._wanted == self._latest)
             case Action.TOGGLE_SHAPES:
-                controls.shapes.value = not controls.shapes.value
+                set_value(controls.shapes, not controls.shapes.value)
             case Action.TOGGLE_MODELS:
-                controls.models.value = not controls.models.value
+                set_value(controls.models, not controls.models.value)
             case Action.QUIT:
                 self.stop()
 
@@ -93,7 +94,8 @@ class Player:
             self._wanted = self._wanted or self._latest
 
     def _load(self) -> None:
-        self._loaded = self._controls.number.value = self._wanted
+        self._loaded = self._wanted
+        set_value(self._controls.number, self._wanted)
         replay = self._reel.replay(self._wanted)
         with self._server.atomic():
             if self._shown:
@@ -125,7 +127,7 @@ class Player:
             stage.show(frame, controls.display)
             controls.charts.show(frame)
             controls.show_paused(self._paused)
-            controls.time.value = min(round(self._time, 2), controls.time.max)
+            set_value(controls.time, min(round(self._time, 2), controls.time.max))
 
 
 def _rounded_up(seconds: float) -> float:

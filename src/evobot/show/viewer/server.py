@@ -11,8 +11,6 @@ import viser
 from evobot.errors import EvobotError, quoted
 from evobot.robogen.wire.addresses import MAX_PORT, ServerAddress
 
-_BLUE = 0, 114, 178
-
 
 class _Server(viser.ViserServer):
     def request_share_url(self, verbose: bool = True) -> None:
@@ -33,7 +31,6 @@ def listening(address: ServerAddress) -> Iterator[viser.ViserServer]:
             control_width="large",
             show_logo=False,
             show_share_button=False,
-            brand_color=_BLUE,
         )
         yield server
     finally:

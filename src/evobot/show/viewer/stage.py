@@ -30,9 +30,9 @@ class Display(NamedTuple):
 def light_up(scene: viser.SceneApi) -> None:
     scene.configure_default_lights(enabled=False)
     scene.configure_environment_map(None)
-    scene.add_light_hemisphere("/sky", ground_color=(150, 150, 150), intensity=1.9, position=SUN)
+    scene.add_light_hemisphere("/sky", ground_color=(110, 110, 110), intensity=1.3, position=SUN)
     x, y, z = SUN
-    scene.add_light_directional("/sun", intensity=1.7, cast_shadow=True, position=(x, y, z))
+    scene.add_light_directional("/sun", intensity=2.3, cast_shadow=True, position=(x, y, z))
 
 
 def aim(camera: viser.InitialCameraConfig | viser.CameraHandle, view: View) -> None:
