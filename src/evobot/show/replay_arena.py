@@ -43,7 +43,7 @@ _HEIGHT = 0.5
 """Of robots and walls, in robots' diameters. The arena itself is flat."""
 _FLOOR: Colour = (248, 248, 246)
 _SHELL: Colour = (86, 180, 233)
-_CHARTED_SHELL: Colour = (240, 175, 30)
+_CHARTED_SHELL: Colour = (204, 121, 167)
 _STRIPE: Colour = (45, 45, 45)
 _DIRECTION = np.array([0.0, -0.45, 1.0]) / math.hypot(0.45, 1.0)
 
@@ -90,7 +90,7 @@ def stretch_replay(
     """The whole group, evolving as it did in the steps up to `last`, which must end a trial."""
     drawn = min(arena.robots, MAX_DRAWN_ROBOTS)
     first = max(last - min(STRETCH_STEPS, MAX_POSES // drawn - 1), 0)
-    tap = _Tap(work.scorer.reward(), slice(_MAX_TRACKED_ROBOTS))
+    tap = _Tap(work.scorer.reward(), slice(min(drawn, _MAX_TRACKED_ROBOTS)))
     places = replay(work, store, first, last, tap)[:, :drawn]
     count = f"{drawn:,} of {arena.robots:,}" if drawn < arena.robots else f"{drawn:,}"
     span = f"from {first * arena.control_step:,.0f} to {last * arena.control_step:,.0f} s"
@@ -109,7 +109,7 @@ def _replay(arena: ArenaSettings, places: Floats, tap: _Tap, caption: tuple[str,
     paths = tracked + np.array([0, 0, 0.04 * arena.diameter])
     floor = arena.floor
     middle = np.array([floor.width, floor.height, 0]) / 2
-    radius = max(0.53 * floor.height, 0.42 * floor.width)
+    radius = max(0.56 * floor.height, 0.45 * floor.width)
     return Replay(
         caption=caption,
         times=np.array(chosen) * arena.control_step,

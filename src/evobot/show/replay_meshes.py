@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import trimesh.creation
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from evobot.robot.geometry import Array, Shape, Z
 from evobot.show.raster import Colour, Mesh
@@ -15,7 +15,7 @@ OBSTACLE: Colour = (128, 132, 140)
 
 _SQUARES: tuple[Colour, Colour] = (186, 200, 214), (172, 187, 203)
 _MAX_SQUARES_A_SIDE = 120
-_HILLS: Colour = (176, 190, 160)
+_SQUARE_SIDE = 0.1
 _MAX_HEIGHTS_A_SIDE = 257
 
 _CUBE = trimesh.creation.box()
@@ -84,18 +84,13 @@ def _joined(meshes: list[Mesh]) -> Mesh:
 
 def chequered_ground(low: Array, high: Array) -> tuple[Mesh, ...]:
     """Covers a rectangle at height 0 with squares of 10 cm; or 1 m or more, if it is large."""
-    side = 10.0 ** max(math.ceil(math.log10((high - low).max() / _MAX_SQUARES_A_SIDE)), -1)
+    side = _square_side(float((high - low).max()))
     x: Array = np.arange(low[0] // side, high[0] // side + 2)
     y: Array = np.arange(low[1] // side, high[1] // side + 2)
-    vertices, squares = _grid(side * x, side * y, np.zeros((len(y), len(x))))
-    shades = np.add.outer(y[:-1], x[:-1]) % 2
-    return tuple(
-        Mesh(vertices, squares[shades == shade].reshape(-1, 3), colour, casts_shadow=False)
-        for shade, colour in enumerate(_SQUARES)
-    )
+    return _chequered(side * x, side * y, np.zeros((len(y), len(x))), side)
 
 
-def hills(heights: Array, size: tuple[float, float]) -> Mesh:
+def hills(heights: Array, size: tuple[float, float]) -> tuple[Mesh, ...]:
     """Ground about the origin, from heights with a row for each Y. A fine map is thinned."""
     rows, columns = (
         np.linspace(0, count - 1, min(count, _MAX_HEIGHTS_A_SIDE)).round().astype(int)
@@ -103,12 +98,24 @@ def hills(heights: Array, size: tuple[float, float]) -> Mesh:
     )
     x = size[0] * (columns / columns[-1] - 0.5)
     y = size[1] * (rows / rows[-1] - 0.5)
-    vertices, squares = _grid(x, y, heights[np.ix_(rows, columns)])
-    return Mesh(vertices, squares.reshape(-1, 3), _HILLS, casts_shadow=False)
+    # A whole number of cells to a square, so that the squares come out even.
+    cell = size[0] / (len(x) - 1)
+    side = cell * max(round(_square_side(max(size)) / cell), 1)
+    return _chequered(x, y, heights[np.ix_(rows, columns)], side)
 
 
-def _grid(x: Array, y: Array, heights: Array) -> tuple[Array, NDArray[np.intp]]:
-    """The vertices, and for each row and column the six corners of its two triangles."""
+def _square_side(extent: float) -> float:
+    return max(10.0 ** math.ceil(math.log10(extent / _MAX_SQUARES_A_SIDE)), _SQUARE_SIDE)
+
+
+def _chequered(x: Array, y: Array, heights: Array, side: float) -> tuple[Mesh, ...]:
+    """A surface over a grid, as a mesh for each shade. The squares show its slope and scale."""
     vertices = np.stack([*np.meshgrid(x, y), heights], axis=-1).reshape(-1, 3)
     corners = np.arange(len(vertices)).reshape(heights.shape)[:-1, :-1, np.newaxis]
-    return vertices, corners + np.array([0, 1, len(x) + 1, 0, len(x) + 1, len(x)])
+    cells = corners + np.array([0, 1, len(x) + 1, 0, len(x) + 1, len(x)])
+    rows, columns = (((line[:-1] + line[1:]) / 2 - line[0]) // side for line in (y, x))
+    shades = np.add.outer(rows, columns) % 2
+    return tuple(
+        Mesh(vertices, cells[shades == shade].reshape(-1, 3), colour, casts_shadow=False)
+        for shade, colour in enumerate(_SQUARES)
+    )

@@ -41,6 +41,8 @@ _MAX_DETAILED_PARTS = 100
 """A body with more is drawn as its collision shapes."""
 
 _SHAPE: Colour = (0, 158, 115)
+_SKIN = 0.0006
+"""Collision shapes are drawn this much larger, or they would flicker through the models."""
 _MOVABLE: Colour = (200, 165, 120)
 _GROUND_MARGIN = 3.0
 _LIGHT_RAY = 0.1
@@ -121,7 +123,7 @@ def _film(simulation: Simulation, trial: TrialScore, chosen: set[int], links: in
 
 def _ground(terrain: Terrain, path: Array) -> tuple[Mesh, ...]:
     if terrain.picture:
-        return (meshes.hills(terrain.height * elevations(terrain.picture), terrain.size),)
+        return meshes.hills(terrain.height * elevations(terrain.picture), terrain.size)
     if terrain.kind == "empty":
         return ()
     corner = np.divide(terrain.size, 2)
@@ -134,7 +136,7 @@ def _links(body: Body, film: _Film) -> Iterator[Group]:
     models: defaultdict[int, list[Mesh]] = defaultdict(list)
     shapes: defaultdict[int, list[Mesh]] = defaultdict(list)
     for shape in (shape for part in assemble(body) for shape in part.shapes):
-        shapes[shape.link].append(meshes.solid(shape, _SHAPE))
+        shapes[shape.link].append(meshes.solid(shape._replace(size=shape.size + _SKIN), _SHAPE))
     if len(body.parts) > _MAX_DETAILED_PARTS:
         models = shapes
     else:

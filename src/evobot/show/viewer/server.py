@@ -11,6 +11,8 @@ import viser
 from evobot.errors import EvobotError, quoted
 from evobot.robogen.wire.addresses import MAX_PORT, ServerAddress
 
+_PANEL_PIXELS = 380
+
 
 class _Server(viser.ViserServer):
     def request_share_url(self, verbose: bool = True) -> None:
@@ -27,11 +29,11 @@ def listening(address: ServerAddress) -> Iterator[viser.ViserServer]:
         if address.port not in (0, server.get_port()):  # It was taken a moment ago.
             raise _in_use(address)
         server.gui.configure_theme(
-            control_layout="collapsible",
-            control_width="large",
             show_logo=False,
             show_share_button=False,
         )
+        server.gui.main_panel.dock_right()
+        server.gui.main_panel.set_width(_PANEL_PIXELS)
         yield server
     finally:
         with _quietly():

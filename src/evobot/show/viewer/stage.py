@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 import viser
+from numpy.typing import ArrayLike, NDArray
 
 from evobot.robot.geometry import Array
-from evobot.show.raster import SUN, WHITE, Mesh
+from evobot.show.raster import SUN, WHITE, Colour, Mesh
 from evobot.show.replay import RAY, TRAIL, Group, Replay, View
 from evobot.show.replay_meshes import colour_of, sphere
 
@@ -69,7 +70,7 @@ class Stage:
             figure.show(frame, display)
         if self._lights:
             self._lights.batched_positions = replay.lights.positions[frame]
-            self._lights.batched_colors = replay.lights.colours(frame).astype(np.uint8)
+            self._lights.batched_colors = _linear(replay.lights.colours(frame))
         self._trail.visible, self._rays.visible = display.trail, display.rays
         if display.trail:
             self._trail.points = replay.trails.segments(frame).astype(np.float32)
@@ -109,7 +110,7 @@ class _Crowd:
                 group.quaternions[0],
                 group.positions[0],
                 batched_scales=group.scales,
-                batched_colors=colour_of(mesh),
+                batched_colors=_linear(mesh.colour),
                 lod="off",
                 flat_shading=True,
             )
@@ -140,6 +141,7 @@ def _add_mesh(scene: viser.SceneApi, name: str, mesh: Mesh, opacity: float | Non
         opacity=opacity,
         flat_shading=True,
         cast_shadow=mesh.casts_shadow,
+        receive_shadow=not mesh.casts_shadow,  # Only the ground: elsewhere shadows show seams.
     )
 
 
@@ -151,14 +153,19 @@ def _add_lights(scene: viser.SceneApi, replay: Replay) -> viser.BatchedMeshHandl
         ball.faces,
         np.tile([1.0, 0, 0, 0], (len(positions), 1)),
         positions,
-        batched_colors=replay.lights.colours(0).astype(np.uint8),
+        batched_colors=_linear(replay.lights.colours(0)),
         lod="off",
         receive_shadow=False,
     )
 
 
+def _linear(colours: ArrayLike) -> NDArray[np.uint8]:
+    """Viser takes the colours of a batch as linear light, and all others as sRGB."""
+    return np.asarray(np.round(255 * np.divide(colours, 255) ** 2.2), np.uint8)
+
+
 def _add_lines(
-    scene: viser.SceneApi, name: str, segments: Array, colour: tuple[int, int, int]
+    scene: viser.SceneApi, name: str, segments: Array, colour: Colour
 ) -> viser.LineSegmentsHandle:
     return scene.add_line_segments(
         name, segments, colour, thickness=_LINE_PIXELS, thickness_units="screen"
