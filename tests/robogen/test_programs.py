@@ -190,12 +190,13 @@ def test_help_lists_the_keys(run, program):
     assert {"numGenerations", "terrainFriction"} <= set(re.findall(r"\w+", printed))
 
 
-def test_the_viewer_scores_the_chosen_start(run):
+def test_the_viewer_scores_the_chosen_start(run, monkeypatch):
+    monkeypatch.setattr(robogen_programs, "has_browser", lambda: False)
     Path("plot.m").write_text("% mine")
     status, printed, said = run("file_viewer", "robot.txt sim.txt 2 --output logs/one")
     expected = simulate(CRAWLER, "sim.txt").trials[1].fitness
     assert (status, printed) == (0, f"Fitness for the current solution: {expected:g}\n")
-    assert "no window" in said
+    assert "the viewer is not opened" in said
     assert np.loadtxt("logs/one/trajectoryLog.txt")[0] == pytest.approx([1, -2])
     logs = {"trajectoryLog.txt", "sensorLog.txt", "motorLog.txt", "sensorLabels.txt"}
     assert names_in("logs/one") == logs | {"robot.txt", "sim.txt", "starts.txt", "plot.m"}
