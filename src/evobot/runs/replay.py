@@ -1,27 +1,23 @@
 """Living any stretch of an on-line run in the arena again, from the keyframe before it."""
 
-import dataclasses
+from dataclasses import replace
 
 import numpy as np
 
 from evobot.arena.arrays import Floats
-from evobot.arena.readings import RewardFunction
 from evobot.errors import EvobotError
 from evobot.online.driver import Driver
 from evobot.online.settings import OnlineSettings
 from evobot.online.world import part
+from evobot.runs.board_settings import EMULATOR, BoardSettings
 from evobot.runs.habitat import ArenaHabitat
 from evobot.runs.online_history import read_state
 from evobot.runs.store import Store
 from evobot.runs.work import Work
 
 
-def replay(
-    work: Work, store: Store, first: int, last: int, tap: RewardFunction | None = None
-) -> Floats:
+def replay(work: Work, store: Store, first: int, last: int) -> Floats:
     """Where the robots were from step `first` to `last`, inclusive.
-
-    A `tap` takes the place of the run's reward, to see the readings; it must give the same.
 
     Returns:
         Steps × robots × (x, y, heading in degrees). At step 0 they have not yet moved.
@@ -32,14 +28,17 @@ def replay(
     if not 0 <= first <= last <= settings.steps:
         problem = f"steps {first} to {last} are not in the run; use 0 to {settings.steps}"
         raise EvobotError(problem, str(store.folder))
-    habitat = ArenaHabitat.of(work)
-    habitat = dataclasses.replace(habitat, reward=tap or habitat.reward)
-    world = habitat.living(experiment.seed)
-    driver = Driver(settings, world, experiment.seed, habitat.first_genes)
-    if state := read_state(store, first):
-        driver.restore(part(state, "driver"))
-    driver.advance(first - first % settings.tick - driver.step)
-    begun, blocks = driver.step, [world.places[np.newaxis]]
-    world.onlooker = blocks.append
-    driver.advance(last - begun)
+    if experiment.board:  # An emulated one does just the same, and the real one may be gone.
+        emulated = BoardSettings(port=EMULATOR)
+        work = replace(work, experiment=experiment.model_copy(update={"board": emulated}))
+    with work.board() as board:
+        habitat = ArenaHabitat.of(work)
+        world = board.world if board else habitat.living(experiment.seed)
+        driver = board or Driver(settings, world, experiment.seed, habitat.first_genes)
+        if state := read_state(store, first):
+            driver.restore(part(state, "driver"))
+        driver.advance(first - first % settings.tick - driver.step)
+        begun, blocks = driver.step, [world.places[np.newaxis]]
+        world.onlooker = blocks.append
+        driver.advance(last - begun)
     return np.concatenate(blocks)[first - begun : last - begun + 1]

@@ -1,14 +1,40 @@
 """What carrying out an experiment takes: what to do, where to do it, and a loop that does it."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from evobot.arena.living import LivingArena
 from evobot.files import File
+from evobot.online.records import History
+from evobot.online.world import State
 from evobot.runs.experiment import Experiment
 from evobot.runs.progress import Listener
 from evobot.runs.scoring import Backend, Scorer, TaskClass
 from evobot.runs.store import Store
+
+
+class BoardRun(Protocol):
+    """Takes the place of `online.Driver` when a board does the evolving."""
+
+    @property
+    def world(self) -> LivingArena: ...
+
+    @property
+    def step(self) -> int: ...
+
+    @property
+    def last_step(self) -> int: ...
+
+    @property
+    def finished(self) -> bool: ...
+
+    def advance(self, steps: int) -> History: ...
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -19,15 +45,25 @@ class Work:
         experiment: The settings.
         read_genome: Reads `robot.file`, whose formats only higher layers know.
         task_class: The task, if it was given from Python.
+        open_board: Gives the driver of an experiment with a `[board]`; firmware is made higher up.
     """
 
     experiment: Experiment
     read_genome: Callable[[File, bool | None], Any]
     task_class: TaskClass | None = None
+    open_board: Callable[["Work"], AbstractContextManager[BoardRun]] | None = None
 
     @property
     def scorer(self) -> Scorer:
         return Scorer(self.experiment, self.task_class)
+
+    def board(self) -> AbstractContextManager[BoardRun | None]:
+        """Yields the driver of the experiment's board, or None if it has none."""
+        if self.experiment.board is None:
+            return nullcontext()
+        if self.open_board is None:
+            raise TypeError("an experiment with a board needs open_board")
+        return self.open_board(self)
 
 
 @dataclass(frozen=True)
