@@ -11,7 +11,7 @@ from evobot.arena.grid import empty_grid
 from evobot.arena.noise import robot_seeds
 from evobot.arena.perceptron import GENE_LIMIT, PerceptronSettings
 from evobot.arena.radio import listen
-from evobot.arena.readings import RewardFunction
+from evobot.arena.readings import Readings, RewardFunction
 from evobot.arena.settings import ArenaSettings
 from evobot.arena.simulation import Simulation
 from evobot.randomness import stream
@@ -20,6 +20,8 @@ from evobot.randomness import stream
 class LivingArena:
     onlooker: Callable[[Floats], None] | None = None
     """If set, it is shown the `places` after every step, a block of steps at a time."""
+    tap: Callable[[Readings, Floats], None] | None = None
+    """Likewise, for the readings and rewards."""
 
     def __init__(
         self,
@@ -56,6 +58,8 @@ class LivingArena:
         rewards = []
         for readings, path in simulation.run(genomes, steps):
             rewards.append(self._reward(readings))
+            if self.tap:
+                self.tap(readings, rewards[-1])
             if self.onlooker:
                 self.onlooker(to_places(path))
         heard = listen(

@@ -1,10 +1,12 @@
 """Living any stretch of an on-line run in the arena again, from the keyframe before it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from evobot.arena.arrays import Floats
+from evobot.arena.readings import Readings
 from evobot.errors import EvobotError
 from evobot.online.driver import Driver
 from evobot.online.settings import OnlineSettings
@@ -16,8 +18,16 @@ from evobot.runs.store import Store
 from evobot.runs.work import Work
 
 
-def replay(work: Work, store: Store, first: int, last: int) -> Floats:
+def replay(
+    work: Work,
+    store: Store,
+    first: int,
+    last: int,
+    tap: Callable[[Readings, Floats], None] | None = None,
+) -> Floats:
     """Where the robots were from step `first` to `last`, inclusive.
+
+    A `tap` is shown the readings and rewards, from some step before `first`.
 
     Returns:
         Steps × robots × (x, y, heading in degrees). At step 0 they have not yet moved.
@@ -39,6 +49,6 @@ def replay(work: Work, store: Store, first: int, last: int) -> Floats:
             driver.restore(part(state, "driver"))
         driver.advance(first - first % settings.tick - driver.step)
         begun, blocks = driver.step, [world.places[np.newaxis]]
-        world.onlooker = blocks.append
+        world.onlooker, world.tap = blocks.append, tap
         driver.advance(last - begun)
     return np.concatenate(blocks)[first - begun : last - begun + 1]
