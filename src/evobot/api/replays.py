@@ -16,6 +16,7 @@ from evobot.api.subject import robot_and_experiment
 from evobot.arena.controller import Controller
 from evobot.arena.settings import ArenaSettings
 from evobot.errors import EvobotError, located
+from evobot.hybrid.driver import board_driver
 from evobot.online.settings import SchemeSettings
 from evobot.physics.simulation import Simulation
 from evobot.robot.robot import Robot
@@ -140,8 +141,9 @@ def _stages(folder: Path, title: str, trial_steps: int) -> Reel:
             return int((store.fact("spent") or {}).get("evaluations", 0))
 
     def replay(evaluation: int) -> Replay:
-        work = Work(draft_of(folder).check(), read_robot)  # The run may have been extended.
-        arena = work.experiment.world
+        experiment = draft_of(folder).check()  # The run may have been extended.
+        work = Work(experiment, read_robot, open_board=board_driver)
+        arena = experiment.world
         assert isinstance(arena, ArenaSettings)  # No other world has on-line runs.
         caption = title, f"Up to evaluation {evaluation:,}"
         with Store(folder) as store:

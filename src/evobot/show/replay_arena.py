@@ -8,7 +8,7 @@ import numpy as np
 from evobot.arena.arrays import Floats
 from evobot.arena.controller import Controller
 from evobot.arena.floor import Floor
-from evobot.arena.readings import Readings, RewardFunction
+from evobot.arena.readings import Readings
 from evobot.arena.settings import ArenaSettings
 from evobot.arena.trials import run_trials
 from evobot.robot.geometry import UNROTATED, Array
@@ -49,16 +49,14 @@ _DIRECTION = np.array([0.0, -0.45, 1.0]) / math.hypot(0.45, 1.0)
 
 
 class _Tap:
-    """A reward that also keeps what some robots sensed, did and earned."""
+    """Keeps what some robots sensed, did and earned."""
 
-    def __init__(self, reward: RewardFunction, robots: slice) -> None:
-        self._reward, self._robots = reward, robots
+    def __init__(self, robots: slice) -> None:
+        self._robots = robots
         self._blocks: list[list[Floats]] = []
 
-    def __call__(self, readings: Readings) -> Floats:
-        rewards = self._reward(readings)
+    def __call__(self, readings: Readings, rewards: Floats) -> None:
         self._blocks.append([values[:, self._robots].copy() for values in (*readings, rewards)])
-        return rewards
 
     def latest(self, steps: int, rows: list[int]) -> tuple[Readings, Floats]:
         """Some rows of the last so many steps."""
@@ -76,9 +74,16 @@ def validation_replay(
     caption: tuple[str, ...],
 ) -> Replay:
     """The trial by which `scorer` scores a controller from one start."""
-    tap, steps = _Tap(scorer.reward(), slice(start, start + 1)), validation_steps(scorer.experiment)
+    tap, reward = _Tap(slice(start, start + 1)), scorer.reward()
+
+    def tapped(readings: Readings) -> Floats:
+        rewards = reward(readings)
+        tap(readings, rewards)
+        return rewards
+
+    steps = validation_steps(scorer.experiment)
     trials = run_trials(
-        arena, controller, tap, controller.weights, steps=steps, seed=seed, paths=True
+        arena, controller, tapped, controller.weights, steps=steps, seed=seed, paths=True
     )
     assert trials.paths is not None
     return _replay(arena, trials.paths[0, start, :, np.newaxis], tap, caption)
@@ -90,7 +95,7 @@ def stretch_replay(
     """The whole group, evolving as it did in the steps up to `last`, which must end a trial."""
     drawn = min(arena.robots, MAX_DRAWN_ROBOTS)
     first = max(last - min(STRETCH_STEPS, MAX_POSES // drawn - 1), 0)
-    tap = _Tap(work.scorer.reward(), slice(min(drawn, _MAX_TRACKED_ROBOTS)))
+    tap = _Tap(slice(min(drawn, _MAX_TRACKED_ROBOTS)))
     places = replay(work, store, first, last, tap)[:, :drawn]
     count = f"{drawn:,} of {arena.robots:,}" if drawn < arena.robots else f"{drawn:,}"
     span = f"from {first * arena.control_step:,.0f} to {last * arena.control_step:,.0f} s"
