@@ -57,15 +57,19 @@ class LivingArena:
         simulation = self._simulation
         rewards = []
         for readings, path in simulation.run(genomes, steps):
-            rewards.append(self._reward(readings))
-            if self.tap:
-                self.tap(readings, rewards[-1])
+            rewards.append(self._rewards(readings))
             if self.onlooker:
                 self.onlooker(to_places(path))
         heard = listen(
             self._radio_grid, simulation.poses, *self._radio, self._seeds, simulation.step
         )
         return np.concatenate(rewards), heard
+
+    def _rewards(self, readings: Readings) -> Floats:
+        rewards = self._reward(readings)
+        if self.tap:
+            self.tap(readings, rewards)
+        return rewards
 
     def state(self) -> dict[str, NDArray[Any]]:
         simulation = self._simulation

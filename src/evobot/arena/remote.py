@@ -37,7 +37,7 @@ class RemoteArena(LivingArena):
         simulation.step += 1
         if self.onlooker:
             self.onlooker(to_places(simulation.poses[np.newaxis]))
-        return float(self._reward(readings)[0, 0])
+        return float(self._rewards(readings)[0, 0])
 
 
 @compiled
