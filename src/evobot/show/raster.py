@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.compiled import compiled
-from evobot.export.cad.meshes import body_meshes
 from evobot.export.cad.pieces import Role
 from evobot.robot.body import Body
 from evobot.robot.geometry import UNROTATED, Array, Frame, Z
@@ -151,6 +150,9 @@ def render(
 
 def meshes_of(body: Body) -> list[Mesh]:
     """A body's pieces in the frame of its root, with all joints at zero."""
+    # Numba keeps this module's names alive past exit, when Manifold would report cached solids.
+    from evobot.export.cad.meshes import body_meshes
+
     return [
         Mesh(piece.vertices, piece.faces, COLOURS[piece.role], piece.frame)
         for piece in body_meshes(body)
