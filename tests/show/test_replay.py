@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from evobot import EvobotError, Reward, evolve, load_experiment, load_robot, resume, simulate
 from evobot.api.replays import RecentTrials, Scored, reel_of
+from evobot.hybrid.qemu import missing_packages
 from evobot.physics.simulation import Simulation
 from evobot.runs.online_history import read_state
 from evobot.runs.store import Store
@@ -171,6 +172,17 @@ def test_the_group_ends_where_the_run_had_it(group, evaluation):
     ahead = turn_of(replay.robot[0], -1).apply([1, 0, 0])
     assert ahead[:2] == pytest.approx([poses["cos"][0], poses["sin"][0]], abs=1e-5)
     assert (reel.latest(), replay.duration) == (205, 60)
+
+
+@pytest.mark.skipif(bool(missing_packages()), reason="needs QEMU and a compiler for ARM")
+def test_a_run_on_a_board_is_replayed_on_an_emulated_one(tmp_path):
+    run = evolve("hybrid", out=tmp_path / "run", changes={"evolution.evaluations": 2})
+    with Store(run.folder) as store:
+        (pose,) = read_state(store)["driver.world.poses"]
+    replay = latest(run.folder)
+    assert places(replay, -1).tolist() == [[pose["x"], pose["y"]]]
+    rewards = replay.charts[-1].values[-31:-1]
+    assert rewards.mean() == pytest.approx(run.table("evaluations")["score"][-1], abs=1e-6)
 
 
 def test_the_charted_reward_is_what_the_run_scored(group):

@@ -8,7 +8,7 @@ from PIL import Image, ImageSequence
 
 from evobot.api.replays import reel_of
 from evobot.show.video import picture
-from tests.commands import evobot
+from tests.commands import evobot, evobot_process
 from tests.show.watched import amber, car_in
 
 BRIEF = "--set", "world.duration=0.4"
@@ -63,3 +63,8 @@ def test_a_trial_of_one_frame_can_be_saved(tmp_path, name):
     option = "--video" if name.endswith("gif") else "--html"
     assert evobot("view", car_in(tmp_path), *changes, option, tmp_path / name).status == 0
     assert (tmp_path / name).stat().st_size > 1000
+
+
+def test_a_process_that_has_drawn_ends_in_silence(tmp_path):
+    process = evobot_process("view", car_in(tmp_path), *BRIEF, "--video", tmp_path / "car.gif")
+    assert (process.communicate()[1], process.returncode) == ("", 0)
