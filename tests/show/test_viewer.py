@@ -162,6 +162,7 @@ def test_a_group_drives_in_the_arena_until_the_user_quits(browser, tmp_path):
         before = page.wait_for_function(f"{others}?.batched_positions.join()").json_value()
         assert before.count(",") == 4 * 3 - 1
         page.wait_for_function(f"{others}.batched_positions.join() != '{before}'")
+        assert not page.get_by_label("Follow robot").is_checked()
         page.keyboard.press("q")
         page.close()  # Before it finds the server gone, which it would report as an error.
         assert viewer.wait() == 0

@@ -81,11 +81,17 @@ class View(NamedTuple):
         targets: Frames × 3: where a following camera looks.
         direction: From the target towards the camera, of length 1.
         radius: Of the sphere around the target that should be in sight.
+        overview: Where to look instead, unless asked to follow.
     """
 
     targets: Array
     direction: Array
     radius: float
+    overview: Array | None = None
+
+    def target(self, frame: int) -> Array:
+        """Where to look by default."""
+        return np.asarray(self.targets[frame]) if self.overview is None else self.overview
 
     def offset(self, field_of_view: float) -> Array:
         """From the target to a camera with this vertical field of view, in degrees."""

@@ -126,7 +126,7 @@ def _replay(arena: ArenaSettings, places: Floats, tap: _Tap, caption: tuple[str,
         rays=_rays(arena, tracked, headings[:, :_MAX_TRACKED_ROBOTS], readings.proximity),
         trails=Trails(paths, _GROUP_TRAIL_FRAMES) if robots > 1 else Trails(paths),
         charts=tuple(_charts(arena, readings, rewards)),
-        view=View(np.tile(middle, (len(chosen), 1)), _DIRECTION, radius),
+        view=View(positions[:, 0], _DIRECTION, radius, overview=middle),
     )
 
 
@@ -181,7 +181,8 @@ def _rays(arena: ArenaSettings, positions: Array, headings: Array, proximity: Fl
 
 def _charts(arena: ArenaSettings, readings: Readings, rewards: Floats) -> Iterator[Chart]:
     def chart(title: str, names: tuple[str, ...], values: Floats) -> Chart:
-        return Chart(title, names, values[:, 0].astype(float))
+        owner = "Pink robot: " if rewards.shape[1] > 1 else ""
+        return Chart(owner + title, names, values[:, 0].astype(float))
 
     bearings = tuple(f"{angle:g}°" for angle in arena.sensor_angles)
     yield chart("Wheel commands (−1 to 1)", ("left", "right"), readings.commands)

@@ -170,6 +170,7 @@ def _rays(robot: Robot, snapshots: Snapshots) -> Array:
 
 def _charts(robot: Robot, snapshots: Snapshots) -> Iterator[Chart]:
     """What the brain put out, and what it took in, noise included."""
+    snapshots = snapshots[np.arange(len(snapshots)).clip(1, len(snapshots) - 1)]  # 0 is blank.
     if robot.motors:
         yield Chart("Motor commands (0 to 1)", (*robot.motors,), snapshots["motors"]["output"])
     columns: defaultdict[str, list[int]] = defaultdict(list)

@@ -29,9 +29,9 @@ Tracker = Callable[[range], Iterable[int]]
 
 
 def picture(replay: Replay, frame: int, size: tuple[int, int], shapes: bool = False) -> Picture:
-    """One frame, from the following camera; with `shapes`, of the robot's collision shapes."""
+    """One frame; with `shapes`, of the robot's collision shapes."""
     view, lights = replay.view, replay.lights
-    target = view.targets[frame]
+    target = view.target(frame)
     camera = Camera(target + view.offset(_FIELD_OF_VIEW), target, _FIELD_OF_VIEW)
     trail = replay_meshes.rods(replay.trails.segments(frame), _TRAIL_THICKNESS * view.radius, TRAIL)
     meshes = [*replay.scenery, trail]

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import viser
 
+from evobot.show.replay import Replay
 from evobot.show.viewer.charts import Charts
 from evobot.show.viewer.stage import Display
-from evobot.show.viewer.widgets import caption_html
+from evobot.show.viewer.widgets import caption_html, set_value
 
 _SPEEDS = 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0
 
@@ -98,6 +99,11 @@ class Controls:
     def display(self) -> Display:
         boxes = self._follow, self._trail, self.models, self.shapes, self._rays
         return Display(*(box.value for box in boxes))
+
+    def suit(self, replay: Replay) -> None:
+        """Set up for this kind of replay: the arena is seen whole, and has no collision shapes."""
+        set_value(self._follow, replay.view.overview is None)
+        self.models.visible = self.shapes.visible = bool(replay.robot[0].shapes)
 
     def say(self, lines: Iterable[str]) -> None:
         style = "padding: 0.3em 0.75em 0.6em; font-size: 0.85em; overflow-wrap: anywhere"

@@ -101,6 +101,7 @@ class Player:
             if self._shown:
                 self._shown[1].remove()
             else:
+                self._controls.suit(replay)
                 aim(self._server.initial_camera, replay.view)
                 for client in self._server.get_clients().values():
                     aim(client.camera, replay.view)

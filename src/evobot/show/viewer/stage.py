@@ -48,7 +48,7 @@ class Stage:
 
     def __init__(self, scene: viser.SceneApi, replay: Replay) -> None:
         self._replay = replay
-        self._world = scene.add_frame("/world", show_axes=False, position=-replay.view.targets[0])
+        self._world = scene.add_frame("/world", show_axes=False, position=-replay.view.target(0))
         for number, mesh in enumerate(replay.scenery):
             _add_mesh(scene, f"/world/scenery/{number}", mesh)
         self._figures = [
@@ -66,6 +66,8 @@ class Stage:
         replay = self._replay
         if display.follow:
             self._world.position = -replay.view.targets[frame]
+        elif replay.view.overview is not None:
+            self._world.position = -replay.view.overview
         for figure in self._figures:
             figure.show(frame, display)
         if self._lights:
