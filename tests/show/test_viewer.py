@@ -46,7 +46,9 @@ def no_other_browser(monkeypatch):
 def visiting(browser, url):
     """A page that must show no error, and ask nothing of any other place."""
     errors, requests = [], []
-    with browser.new_context(viewport={"width": 760, "height": 440}) as context:
+    # Few pixels, since they are drawn in software.
+    window = {"viewport": {"width": 760, "height": 440}, "device_scale_factor": 0.5}
+    with browser.new_context(**window) as context:
         context.set_default_timeout(1000 * DEADLINE)
         context.on("request", lambda request: requests.append(request.url))
         context.on("console", lambda note: note.type == "error" and errors.append(note.text))
@@ -80,7 +82,7 @@ def wait_for_robot_at(page, position):
 def core_pixels(page):
     """Shaders take a while to compile, so the first pictures may be blank."""
     for _ in range(20):
-        shot = page.screenshot(clip={"x": 0, "y": 0, "width": 370, "height": 380})
+        shot = page.screenshot(clip=page.locator("canvas").first.bounding_box())
         if count := amber(Image.open(io.BytesIO(shot))).sum():
             return count
     return 0
@@ -102,7 +104,7 @@ def test_the_file_viewer_draws_plays_scrubs_and_ends_with_its_page(browser, tmp_
         visiting(browser, viewer_url(viewer)) as page,
     ):
         wait_for_robot_at(page, scored.start)
-        assert core_pixels(page) > 100
+        assert core_pixels(page) > 30
         page.get_by_text(car.name).wait_for()
         page.get_by_text("<i>Left-0").wait_for(state="attached")
         assert page.locator("input[value='0.3×']").count()
@@ -130,7 +132,7 @@ def test_the_page_opens_off_line_and_plays(browser, tmp_path):
         wait_for(page, "robot/0", "node.position.x > 0.02")
         type_into(page, 0, 1.2)
         wait_for_robot_at(page, scored.positions[0])
-        assert core_pixels(page) > 100
+        assert core_pixels(page) > 30
         assert page.get_by_text(car.name).is_visible()
 
 
@@ -163,6 +165,10 @@ def test_a_group_drives_in_the_arena_until_the_user_quits(browser, tmp_path):
         assert before.count(",") == 4 * 3 - 1
         page.wait_for_function(f"{others}.batched_positions.join() != '{before}'")
         assert not page.get_by_label("Follow robot").is_checked()
+        for chart, trace in (("Infrared sensors", "-150°"), ("Reward", "reward")):
+            page.get_by_label("Chart").first.dispatch_event("click")
+            page.get_by_role("option", name=chart).dispatch_event("click")
+            page.locator(".u-label", has_text=trace).wait_for(state="attached")
         page.keyboard.press("q")
         page.close()  # Before it finds the server gone, which it would report as an error.
         assert viewer.wait() == 0
@@ -179,5 +185,5 @@ def test_the_server_shows_what_it_scores(browser, tmp_path):
         page.get_by_text("Fitness").wait_for()
         shown = page.get_by_text("Fitness").inner_text().split()[-1]
         assert shown in [f"{fitness:.4g}" for fitness in run.table("individuals")["fitness"]]
-        assert core_pixels(page) > 30
+        assert core_pixels(page) > 10
         assert page.get_by_role("button", name="Play").is_visible()

@@ -19,18 +19,27 @@ _PAGE_FRAMES = 150
 
 
 class Charts:
-    """A chart turns its page as the replay goes on, and what has been played is shaded."""
+    """A chart turns its page as the replay goes on, and what has been played is shaded.
+
+    One plot serves for all, since a browser reports an error if one is removed as it is updated.
+    """
 
     def __init__(self, gui: viser.GuiApi) -> None:
-        self._gui = gui
-        self._folder = gui.add_folder("Traces")
-        with self._folder:
-            self._choice = gui.add_dropdown("Chart", [_NONE])
         self._charts: dict[str, Chart] = {}
         self._times = np.zeros(1)
-        self._plot: viser.GuiUplotHandle | None = None
         self._plotted: Chart | None = None
         self._frame = -1
+        with gui.add_folder("Traces"):
+            self._choice = gui.add_dropdown("Chart", [_NONE])
+            self._plot = gui.add_uplot(
+                (self._times, self._times),
+                _series(()),
+                scales={"x": uplot.Scale(time=False), "played": uplot.Scale(range=(0, 1))},
+                axes=(uplot.Axis(label="Time (s)", labelSize=20, size=32), uplot.Axis(size=50)),
+                legend=uplot.Legend(live=False),
+                height=190,
+                visible=False,
+            )
 
     def load(self, replay: Replay) -> None:
         """Keep to the kind of chart that was chosen, if this replay has it."""
@@ -41,10 +50,14 @@ class Charts:
 
     def show(self, frame: int) -> None:
         chart = self._charts.get(self._choice.value)
-        if chart is not self._plotted:
-            self._replace_plot(chart)
-        if chart and self._plot and frame != self._frame:
-            self._plot.data, self._frame = self._page(chart, frame), frame
+        if chart and chart is not self._plotted:
+            is_cut = len(chart.names) > _MAX_TRACES
+            self._plot.title = f"The first {_MAX_TRACES} traces" if is_cut else None
+            self._plot.series = _series(chart.names[:_MAX_TRACES])
+        if chart and (chart is not self._plotted or frame != self._frame):
+            self._plot.data = self._page(chart, frame)
+        self._plot.visible = chart is not None
+        self._plotted, self._frame = chart, frame
 
     def _page(self, chart: Chart, frame: int) -> tuple[Array, ...]:
         """Its times, whether each has been played, and the traces."""
@@ -53,29 +66,13 @@ class Charts:
         played = self._times[rows] <= self._times[frame]
         return self._times[rows], played.astype(float), *chart.values[rows, :_MAX_TRACES].T
 
-    def _replace_plot(self, chart: Chart | None) -> None:
-        if self._plot:
-            self._plot.remove()
-        self._plot, self._plotted, self._frame = None, chart, -1
-        if chart:
-            with self._folder:
-                self._plot = self._add_plot(chart)
 
-    def _add_plot(self, chart: Chart) -> viser.GuiUplotHandle:
-        names = chart.names[:_MAX_TRACES]
-        styles = itertools.product(_DASHES, PALETTE)
-        # uPlot sets a label as text, never as HTML.
-        traces = [
-            uplot.Series(label=name, stroke=colour, dash=dash, width=1.25)
-            for name, (dash, colour) in zip(names, styles, strict=False)
-        ]
-        played = uplot.Series(label="played", scale="played", fill="#0000001a", width=0)
-        return self._gui.add_uplot(
-            self._page(chart, 0),
-            (uplot.Series(label="time (s)"), played, *traces),
-            title=f"The first {len(names)} traces" if len(chart.names) > len(names) else None,
-            scales={"x": uplot.Scale(time=False), "played": uplot.Scale(range=(0, 1))},
-            axes=(uplot.Axis(label="Time (s)", labelSize=20, size=32), uplot.Axis(size=50)),
-            legend=uplot.Legend(live=False),
-            height=190,
-        )
+def _series(names: tuple[str, ...]) -> tuple[uplot.Series, ...]:
+    """The plotting library sets a label as text, never as HTML."""
+    styles = itertools.product(_DASHES, PALETTE)
+    traces = (
+        uplot.Series(label=name, stroke=colour, dash=dash, width=1.25)
+        for name, (dash, colour) in zip(names, styles, strict=False)
+    )
+    played = uplot.Series(label="played", scale="played", fill="#0000001a", width=0)
+    return uplot.Series(label="time (s)"), played, *traces
