@@ -109,7 +109,7 @@ class Camera(NamedTuple):
         """The matrix from a point's offset from the camera to (column, row, 1) times its depth."""
         focus = height / 2 / math.tan(math.radians(self.field_of_view / 2))
         lens = np.array([[focus, 0, (width - 1) / 2], [0, focus, (height - 1) / 2], [0, 0, 1]])
-        return lens @ self.axes
+        return np.asarray(lens @ self.axes)
 
 
 def render(
@@ -164,7 +164,8 @@ def points_of(meshes: Sequence[Mesh]) -> Array:
 
 
 def shadow_of(points: Array, ground: float) -> Array:
-    return points - np.outer(np.maximum(points[:, 2] - ground, 0), SUN / SUN[2])
+    heights = np.maximum(points[:, 2] - ground, 0)
+    return np.asarray(points - np.outer(heights, SUN / SUN[2]))
 
 
 def pictures_of(bodies: Sequence[Body], size: tuple[int, int]) -> list[Picture]:
