@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evobot.cli import examples, reproduce, robots, runs, serving, viewing
+from evobot.cli import examples, reporting, reproduce, robots, runs, serving, viewing
 from evobot.cli.terminal import plain_failures
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     viewing.view,
     robots.inspect,
     robots.export,
+    reporting.report,
     reproduce.reproduce,
     serving.serve,
 ):
