@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from evobot.api.evolving import open_run as open_run
     from evobot.api.evolving import resume as resume
     from evobot.api.experiments import load_experiment as load_experiment
+    from evobot.api.reporting import report as report
     from evobot.api.robots import load_robot as load_robot
     from evobot.api.robots import save_robot as save_robot
     from evobot.api.simulating import simulate as simulate
@@ -45,6 +46,7 @@ _HOMES = {
     "load_robot": "api.robots",
     "new": "examples",
     "open_run": "api.evolving",
+    "report": "api.reporting",
     "resume": "api.evolving",
     "save_robot": "api.robots",
     "simulate": "api.simulating",

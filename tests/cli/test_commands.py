@@ -40,7 +40,9 @@ def test_new_then_evolve_then_simulate(folder):
 
 
 def test_evolve_says_where_the_champion_is():
-    assert "Champion: here/champion.json" in evobot("evolve", "walker", *SHORT, "--out", "here").out
+    printed = evobot("evolve", "walker", *SHORT, "--out", "here").out
+    for line in ("Champion: here/champion.json\n", "evobot view here\n", "evobot report here\n"):
+        assert line in printed
 
 
 @pytest.mark.parametrize("name", examples())

@@ -199,6 +199,8 @@ def test_the_viewer_scores_the_chosen_start(run, monkeypatch):
     assert "the viewer is not opened" in said
     assert np.loadtxt("logs/one/trajectoryLog.txt")[0] == pytest.approx([1, -2])
     logs = {"trajectoryLog.txt", "sensorLog.txt", "motorLog.txt", "sensorLabels.txt"}
+    assert "#define NB_SERVO_MOTORS" in Path("logs/one/NeuralNetwork.h").read_text()
+    logs.add("NeuralNetwork.h")
     assert names_in("logs/one") == logs | {"robot.txt", "sim.txt", "starts.txt", "plot.m"}
 
 

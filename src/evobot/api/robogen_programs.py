@@ -13,7 +13,8 @@ from evobot.api.robots import read_robot
 from evobot.api.simulating import simulate
 from evobot.api.sites import site_for
 from evobot.errors import EvobotError, located
-from evobot.files import File
+from evobot.export.arduino import HEADER, neural_network_header
+from evobot.files import File, write_whole
 from evobot.offline.settings import OfflineEvolution
 from evobot.physics.simulation import Simulation
 from evobot.physics.world import World
@@ -105,6 +106,8 @@ class ViewedTrial:
         folder = output_folder(out, overwrite)
         simulation = Simulation(self.robot, self.world, seed=self.seed)
         write_trial(folder, simulation, self.score.trials[0], [*self.inputs, *matlab], webgl)
+        header = neural_network_header(self.robot, Experiment(world=self.world))
+        write_whole(folder / HEADER, header)
         return folder
 
 

@@ -96,4 +96,5 @@ def _print_summary(summary: Mapping[str, Any]) -> None:
         mean, final = summary["mean_performance"], summary["final_performance"]
         print(f"Performance {mean:.3f} over the whole run, and {final:.3f} at its end.")
     print(f"Champion: {summary['champion']}")
-    print(f"Look at it with: evobot inspect {shlex.quote(summary['run'])}")
+    print(f"Watch it:  evobot view {shlex.quote(summary['run'])}")
+    print(f"Plot it:   evobot report {shlex.quote(summary['run'])}")
