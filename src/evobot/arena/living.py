@@ -11,7 +11,7 @@ from evobot.arena.grid import empty_grid
 from evobot.arena.noise import robot_seeds
 from evobot.arena.perceptron import GENE_LIMIT, PerceptronSettings
 from evobot.arena.radio import listen
-from evobot.arena.readings import RewardFunction
+from evobot.arena.readings import Readings, RewardFunction
 from evobot.arena.settings import ArenaSettings
 from evobot.arena.simulation import Simulation
 from evobot.randomness import stream
@@ -20,6 +20,8 @@ from evobot.randomness import stream
 class LivingArena:
     onlooker: Callable[[Floats], None] | None = None
     """If set, it is shown the `places` after every step, a block of steps at a time."""
+    tap: Callable[[Readings, Floats], None] | None = None
+    """Likewise, for the readings and rewards."""
 
     def __init__(
         self,
@@ -55,13 +57,19 @@ class LivingArena:
         simulation = self._simulation
         rewards = []
         for readings, path in simulation.run(genomes, steps):
-            rewards.append(self._reward(readings))
+            rewards.append(self._rewards(readings))
             if self.onlooker:
                 self.onlooker(to_places(path))
         heard = listen(
             self._radio_grid, simulation.poses, *self._radio, self._seeds, simulation.step
         )
         return np.concatenate(rewards), heard
+
+    def _rewards(self, readings: Readings) -> Floats:
+        rewards = self._reward(readings)
+        if self.tap:
+            self.tap(readings, rewards)
+        return rewards
 
     def state(self) -> dict[str, NDArray[Any]]:
         simulation = self._simulation
