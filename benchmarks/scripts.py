@@ -1,6 +1,6 @@
 """Time evaluations under scripts, against the same ones under the built-in racing task.
 
-Run `python benchmarks/scripts.py [ROBOT ...]`. Costs are in processor time, that of the scripts'
+Run `python -m benchmarks.scripts [ROBOT ...]`. Costs are in processor time, that of the scripts'
 own processes included. Scaling is in wall time, so it needs idle cores; racing is its control.
 """
 

@@ -3,7 +3,7 @@
 import io
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -79,11 +79,15 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.replace(path)
 
 
+def refuse_existing(paths: Iterable[Path], overwrite: bool) -> None:
+    if not overwrite and (taken := next(filter(os.path.lexists, paths), None)):
+        raise EvobotError("this file exists; write elsewhere, or add --overwrite", str(taken))
+
+
 def write_files(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> list[Path]:
     """Write files by relative name; or none, if one is there already and may not be replaced."""
     paths = [folder / name for name in files]
-    if not overwrite and (taken := next(filter(os.path.lexists, paths), None)):
-        raise EvobotError("this file exists; choose another folder, or add --overwrite", str(taken))
+    refuse_existing(paths, overwrite)
     for path, content in zip(paths, files.values(), strict=True):
         with disk_errors(f"cannot write in {folder}"):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -145,6 +145,7 @@ def test_unlike_runs_are_compared_with_a_caution_or_not_at_all(walker, study, tm
     assert exhibits(section)["outcomes"].columns["value"] == wanted
 
 
+@pytest.mark.filterwarnings("ignore:the robot has no oscillator")
 def test_names_stay_text_in_the_page_the_tables_and_the_figures(tmp_path):
     file = tmp_path / "robot.txt"
     file.write_text(

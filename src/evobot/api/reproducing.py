@@ -1,14 +1,11 @@
 """Running the chapter's experiments, and writing their figures and numbers."""
 
-import csv
-import io
-import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from evobot.errors import EvobotError
-from evobot.files import write_whole
+from evobot.export.spreadsheet import csv_file
+from evobot.files import refuse_existing, write_whole
 from evobot.runs import chapter
 from evobot.runs.chapter import Outcome, Sizes
 from evobot.runs.folder import sole_writer, unused_folder
@@ -36,9 +33,7 @@ def reproduce(
     folder = out or unused_folder(Path("runs", f"chapter-seed{seed}"))
     paths = [folder / name for name in (*FIGURES, *_TABLES, _CLAIMS)]
     with sole_writer(folder):
-        if not overwrite and (taken := next(filter(os.path.exists, paths), None)):
-            problem = "this file exists; choose another --out, or add --overwrite"
-            raise EvobotError(problem, str(taken))
+        refuse_existing(paths, overwrite)
         outcomes = _run(chapter.conditions(seed, sizes), workers, folder, progress)
         claims = [_claim_row(finding) for finding in findings(outcomes, seed)]
         _write(folder, outcomes, claims)
@@ -104,12 +99,10 @@ _TABLES: dict[str, Callable[[Sequence[Outcome]], Iterable[Row]]] = {
 
 
 def _csv(rows: Sequence[Row]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows([list(rows[0]), *(map(_cell, row.values()) for row in rows)])
-    return text.getvalue().encode("utf-8-sig")  # The mark lets spreadsheets read μ.
+    return csv_file([list(rows[0]), *(map(_cell, row.values()) for row in rows)])
 
 
-def _cell(value: object) -> str:
+def _cell(value: object) -> object:
     if isinstance(value, list):
-        return " ".join(map(_cell, value))
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+        return " ".join(str(_cell(item)) for item in value)
+    return float(f"{value:.6g}") if isinstance(value, float) else value

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from evobot.errors import EvobotError
-from evobot.files import disk_errors, write_whole
+from evobot.files import disk_errors, refuse_existing, write_whole
 from evobot.robogen.outputs.folder import output_folder, remove_outputs
 from evobot.robogen.wire.addresses import ServerAddress
 from evobot.show import video
@@ -70,8 +70,7 @@ class Exports:
         for path in self._encoders:
             if os.path.isdir(path):
                 raise EvobotError("this is a folder; name a file", str(path))
-            if os.path.lexists(path) and not overwrite:
-                raise EvobotError("this file exists; choose another, or add --overwrite", str(path))
+        refuse_existing(self._encoders, overwrite)
 
     def write(self, replay: Replay, track: video.Tracker = iter) -> Iterator[Path]:
         for path, encode in self._encoders.items():

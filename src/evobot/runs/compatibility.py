@@ -37,8 +37,9 @@ def check_physics(
         )
     if evolution.mode == "brain" and robot.file is None:
         raise SettingError("robot.file", "evolving only a brain needs a body; name a robot")
-    if evolution.algorithm == "hyperneat" and robot.keep_brain:
-        raise SettingError("robot.keep_brain", "HyperNEAT paints every brain afresh; remove this")
+    if evolution.algorithm == "hyperneat":
+        with _within("robot"):
+            robot.refuse_unused("keep_brain", because="HyperNEAT paints every brain afresh")
 
 
 def check_arena(

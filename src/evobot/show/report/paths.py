@@ -42,7 +42,7 @@ def champion_paths(
     rows = []
     for start, (axes, path) in enumerate(zip(panels, paths, strict=True)):
         draw_path(axes, path, arena.floor.radius, BLUE)
-        axes.set_title(f"Start {start}: score {scores[start]:.2f}")
+        axes.set_title(f"Start {start + 1}: score {scores[start]:.2f}")
         rows += _rows(start, path, 0, arena)
     caption = f"The first {steps * arena.control_step:g} s of the trials that scored it, alone. "
     caption += _key(arena)
