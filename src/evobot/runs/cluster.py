@@ -3,8 +3,8 @@
 import contextlib
 import functools
 import inspect
+import itertools
 import logging
-import math
 import pickle
 import tempfile
 import time
@@ -132,12 +132,17 @@ def _evaluator(link: _Link, scorer: Scorer) -> Iterator[Evaluator]:
     shared = link.share(scorer)
 
     def evaluate(jobs: Sequence[Job]) -> Iterator[Score]:
-        size = math.ceil(len(jobs) / (_CHUNKS_PER_THREAD * max(link.threads(), 1))) or 1
-        chunks = (pickle.dumps(jobs[first : first + size]) for first in range(0, len(jobs), size))
+        chunks = map(pickle.dumps, _divided(jobs, _CHUNKS_PER_THREAD * max(link.threads(), 1)))
         results = [link.start(_score, shared, chunk) for chunk in chunks]
         return (score for result in results for score in result())
 
     yield evaluate
+
+
+def _divided(jobs: Sequence[Job], pieces: int) -> list[Sequence[Job]]:
+    """As evenly as can be, since a generation lasts as long as its busiest worker."""
+    ends = sorted({len(jobs) * piece // pieces for piece in range(pieces + 1)})
+    return [jobs[first:last] for first, last in itertools.pairwise(ends)]
 
 
 def _score(scorer: Scorer, jobs: bytes) -> list[Score]:
