@@ -8,7 +8,7 @@ import evobot
 from evobot.arena.living import LivingArena
 from evobot.errors import EvobotError
 from evobot.hybrid.frames import framed, unframed
-from evobot.runs.habitat import ArenaHabitat
+from evobot.runs.arena_habitat import ArenaHabitat
 from tests import commands
 from tests.export.c_builds import needs_cc
 from tests.hybrid.boards import BRIEF, END, MockBoard, host_program, tables, work_for

@@ -7,8 +7,8 @@ from evobot.export.onboard_networks import OnboardNetwork, brain_network, percep
 from evobot.offline.settings import BrainVariation
 from evobot.online.settings import PopulationSettings, SchemeSettings
 from evobot.robot.robot import Robot
+from evobot.runs.arena_habitat import ArenaHabitat
 from evobot.runs.experiment import Experiment
-from evobot.runs.habitat import ArenaHabitat
 from evobot.runs.work import Work
 
 

@@ -17,7 +17,7 @@ from evobot.hybrid.qemu import emulated
 from evobot.online.records import EVALUATION, History, Kind, Record, champion_dtype
 from evobot.online.world import State, joined, part
 from evobot.randomness import derived_seed
-from evobot.runs.habitat import ArenaHabitat
+from evobot.runs.arena_habitat import ArenaHabitat
 from evobot.runs.work import Work
 
 

@@ -24,6 +24,13 @@ def part(state: Mapping[str, NDArray[Any]], owner: str) -> State:
     return {name.removeprefix(prefix): state[name] for name in state if name.startswith(prefix)}
 
 
+class Model(Protocol):
+    """A robot's rough idea of its world, in which it can try genomes without spending real time."""
+
+    def __call__(self, genomes: Floats, steps: int, seed: int) -> Floats:
+        """Each genome's mean reward over so many steps, alone. All meet the same conditions."""
+
+
 class LivingWorld(Protocol):
     """Robots that are never put back: each controller takes over where the last one left off."""
 

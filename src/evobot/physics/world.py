@@ -16,6 +16,7 @@ from evobot.settings import (
     NamedFile,
     NonNegative,
     Positive,
+    Probability,
     Real,
     SettingError,
     Settings,
@@ -26,12 +27,14 @@ MAX_STEPS = 2_000_000
 MAX_OBSTACLES = 10_000
 MAX_LIGHTS = 1000
 MAX_STARTS = 1000
+MAX_ROBOTS = 50
 MAX_MAP_SIDE = 4096
 
 LIGHT_RADIUS = 0.02
 
 Coordinate = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
+Scale = Annotated[float, Field(strict=True, ge=0.01, le=100)]
 
 
 class Terrain(Settings):
@@ -132,15 +135,19 @@ class World(Settings):
     """Everything about a trial but the robot and its task."""
 
     kind: Literal["physics"] = "physics"
-    robots: Literal[1] = 1
+    robots: Annotated[int, Field(strict=True, ge=1, le=MAX_ROBOTS)] = 1
     duration: Positive = 8.0
     time_step: Annotated[float, Field(strict=True, ge=1e-5, le=1)] = 0.005
     control_frequency: Positive = 25.0
     gravity: Point = (0.0, 0.0, -9.81)
     friction: NonNegative = 1.0
+    mass_scale: Scale = 1.0
+    motor_strength: Scale = 1.0
     sensor_noise: NonNegative = 0.0
     motor_noise: NonNegative = 0.0
     on_overlap: Literal["remove", "fail", "elevate"] = "remove"
+    radio_range: NonNegative | None = None
+    message_loss: Probability = 0.0
     terrain: Terrain = Terrain()
     limits: Limits = Limits()
     obstacles: Annotated[tuple[Obstacle, ...], Field(max_length=MAX_OBSTACLES)] = ()

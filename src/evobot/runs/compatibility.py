@@ -62,6 +62,20 @@ def check_arena(
         )
 
 
+def check_model(model: World | ArenaSettings | None, evolution: Evolution | None) -> None:
+    screens = getattr(evolution, "screening", None) is not None
+    if screens and not model:
+        problem = "screening needs an on-board simulator"
+        fix = "add a [model] table, which says how that differs from the world"
+        raise SettingError("evolution.screening", f"{problem}; {fix}")
+    if model and not screens:
+        problem = "it would have no effect, because nothing is screened"
+        raise SettingError("model", f"{problem}; add [evolution.screening] to an on-line scheme")
+    if model:
+        with _within("model"):
+            model.refuse_unused("robots", *RADIO, because="a robot is alone in its model")
+
+
 def _check_lights(
     arena: ArenaSettings, robot: ControllerSettings, task: str | File, evolves: bool
 ) -> None:

@@ -27,7 +27,7 @@ from evobot.online.settings import (
 )
 from evobot.physics.world import World
 from evobot.runs.board_settings import BoardSettings, check_board
-from evobot.runs.compatibility import Evolution, check_arena, check_physics
+from evobot.runs.compatibility import Evolution, check_arena, check_model, check_physics
 from evobot.runs.robot_settings import ControllerSettings, RobotSettings
 from evobot.runs.study_settings import StudySettings
 from evobot.runs.variants import Variants
@@ -59,12 +59,22 @@ _TASKS: dict[str, tuple[Collection[str], Collection[str]]] = {
 }
 
 
+_UNKNOWN_TO_A_MODEL = {"robots", "starts", "faults", "radio_range", "message_loss"}
+
+
 def _world_kind(info: ValidationInfo) -> str:
     return str(info.data["world"].kind) if "world" in info.data else WORLDS.default
 
 
 def _robot(table: object, info: ValidationInfo) -> Settings:
     return ROBOTS.checked_as(_world_kind(info), {} if table is None else table, info)
+
+
+def _model(table: object, info: ValidationInfo) -> Settings:
+    """The world, less what a robot alone cannot know, and with the table's differences."""
+    world = info.data.get("world", World())
+    known = {name: getattr(world, name) for name in world.model_fields_set - _UNKNOWN_TO_A_MODEL}
+    return WORLDS.checked_as(world.kind, known | table if isinstance(table, dict) else table, info)
 
 
 def _task(value: object, info: ValidationInfo) -> str | File:
@@ -106,6 +116,7 @@ class Experiment(Settings):
     evolution: Annotated[Evolution, PlainValidator(SCHEMES.by_own_tag), SerializeAsAny()] | None = (
         None
     )
+    model: Annotated[World | ArenaSettings, PlainValidator(_model), SerializeAsAny()] | None = None
     board: BoardSettings | None = None
     study: StudySettings | None = None
 
@@ -113,6 +124,7 @@ class Experiment(Settings):
     def _check(self) -> Self:
         if self.board:
             check_board(self.board, self.world, self.evolution, in_study=self.study is not None)
+        check_model(self.model, self.evolution)
         match self.world, self.robot:
             case World() as world, RobotSettings() as robot:
                 check_physics(world, robot, self.task, self.evolution)

@@ -1,33 +1,20 @@
-"""What an on-line run needs of a world, and the arena's way of providing it."""
+"""What an on-line run needs of a world."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
-import numpy as np
-
-from evobot.arena.controller import Controller
-from evobot.arena.living import LivingArena
-from evobot.arena.perceptron import PerceptronSettings
-from evobot.arena.readings import RewardFunction
-from evobot.arena.settings import ArenaSettings
-from evobot.errors import EvobotError, located, quoted
-from evobot.online.world import Floats, LivingWorld
-from evobot.runs.experiment import validation_steps
-from evobot.runs.genomes import as_controller
-from evobot.runs.robot_settings import ControllerSettings
-from evobot.runs.work import Work
-from evobot.tasks.driving import drive
-from evobot.tasks.rewards import REWARDS
+from evobot.online.world import Floats, LivingWorld, Model
 from evobot.tasks.score import Score
-
-_TRIAL_RUN_STEPS = 2
 
 
 class Habitat(Protocol):
     @property
     def first_genes(self) -> Floats | None:
         """What every robot starts from; None for random genes."""
+
+    @property
+    def model(self) -> Model | None:
+        """The robots' on-board simulator, if the experiment has a `[model]`."""
 
     def living(self, seed: int) -> LivingWorld: ...
 
@@ -36,53 +23,3 @@ class Habitat(Protocol):
 
     def validate(self, genomes: Sequence[Any], seed: int) -> list[Score]:
         """Score each from fresh starts, exactly as `simulate` would."""
-
-
-@dataclass(frozen=True)
-class ArenaHabitat:
-    """All controllers have the shape of `ancestor`; they start from it if `keep_weights`."""
-
-    arena: ArenaSettings
-    ancestor: Controller
-    keep_weights: bool
-    reward: RewardFunction
-    validation_steps: int
-
-    @classmethod
-    def of(cls, work: Work) -> Self:
-        arena, robot = work.experiment.world, work.experiment.robot
-        if not (isinstance(arena, ArenaSettings) and isinstance(robot, ControllerSettings)):
-            raise EvobotError('this needs an experiment whose world is of kind "arena"')
-        ancestor = Controller.at_rest(robot, arena)
-        if robot.file:
-            with located(robot.file.name):
-                ancestor = as_controller(work.read_genome(robot.file, None))
-                ancestor.check_fits(arena)
-                _check_shape(ancestor, robot)
-        keep_weights = robot.file is not None and robot.keep_brain
-        reward = work.scorer.reward()
-        if work.experiment.task not in REWARDS:  # Find a user's mistake before a run is begun.
-            drive(reward, arena, [ancestor], _TRIAL_RUN_STEPS, work.experiment.seed)
-        return cls(arena, ancestor, keep_weights, reward, validation_steps(work.experiment))
-
-    @property
-    def first_genes(self) -> Floats | None:
-        return np.array(self.ancestor.weights, np.float32) if self.keep_weights else None
-
-    def living(self, seed: int) -> LivingArena:
-        return LivingArena(self.arena, self.ancestor, self.reward, seed)
-
-    def genome(self, genes: Floats) -> Controller:
-        return self.ancestor.with_weights(genes)
-
-    def validate(self, genomes: Sequence[Controller], seed: int) -> list[Score]:
-        return drive(self.reward, self.arena, genomes, self.validation_steps, seed)
-
-
-def _check_shape(ancestor: Controller, robot: ControllerSettings) -> None:
-    """The file's shape holds; a setting that asks for another would be ignored."""
-    for name, field in PerceptronSettings.model_fields.items():
-        wanted, its_own = getattr(robot, name), getattr(ancestor, name)
-        if wanted not in (field.default, its_own):
-            problem = f"its {name} is {quoted(its_own)}, but robot.{name} is {quoted(wanted)}"
-            raise EvobotError(f"{problem}; remove that setting, or name another controller")

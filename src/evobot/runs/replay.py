@@ -11,8 +11,8 @@ from evobot.errors import EvobotError
 from evobot.online.driver import Driver
 from evobot.online.settings import OnlineSettings
 from evobot.online.world import part
+from evobot.runs.arena_habitat import ArenaHabitat
 from evobot.runs.board_settings import EMULATOR, BoardSettings
-from evobot.runs.habitat import ArenaHabitat
 from evobot.runs.online_history import read_state
 from evobot.runs.store import Store
 from evobot.runs.work import Work

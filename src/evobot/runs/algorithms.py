@@ -1,0 +1,75 @@
+"""From an experiment to its off-line algorithm."""
+
+from typing import Any
+
+from evobot.arena.controller import Controller
+from evobot.errors import EvobotError, located, warn
+from evobot.offline.algorithm import Algorithm, Breeder, Encoding, Genome
+from evobot.offline.evolution_strategy import EvolutionStrategy
+from evobot.offline.hyperneat.search import HyperNeat
+from evobot.offline.robots import BrainEncoding, RobotBreeder
+from evobot.offline.settings import OfflineEvolution
+from evobot.offline.vectors import VectorBreeder, VectorEncoding
+from evobot.robot.brain import Kind
+from evobot.robot.hardware import BOARDS, check_hardware
+from evobot.robot.robot import Robot
+from evobot.runs.arena_habitat import ArenaHabitat
+from evobot.runs.genomes import as_modular
+from evobot.runs.robot_settings import RobotSettings
+from evobot.runs.work import Work
+
+
+def algorithm_for(work: Work, settings: OfflineEvolution) -> Algorithm[Any]:
+    if isinstance(robot := work.experiment.robot, RobotSettings):
+        return _robot_algorithm(work, settings, robot)
+    return _controller_algorithm(settings, ArenaHabitat.of(work))
+
+
+def _controller_algorithm(
+    settings: OfflineEvolution, habitat: ArenaHabitat
+) -> Algorithm[Controller]:
+    ancestor = habitat.ancestor
+    breeder = VectorBreeder(settings.brain, ancestor, habitat.keep_weights)
+    if settings.algorithm != "cma-es":
+        return EvolutionStrategy(settings, breeder)
+    return _cma_es(
+        settings, breeder, VectorEncoding(ancestor, settings.brain.weight_bounds), ancestor
+    )
+
+
+def _robot_algorithm(
+    work: Work, settings: OfflineEvolution, robot: RobotSettings
+) -> Algorithm[Robot]:
+    ancestor = None
+    if robot.file:
+        with located(robot.file.name):
+            ancestor = as_modular(work.read_genome(robot.file, robot.planar))
+            check_hardware(ancestor, robot.hardware)
+            _check_ancestor(ancestor, settings)
+    if settings.algorithm == "hyperneat" and ancestor:
+        return HyperNeat(settings, ancestor)
+    board, planar = BOARDS[robot.hardware], robot.planar is not False
+    breeder = RobotBreeder(settings, board, ancestor, robot.keep_brain, planar)
+    if settings.algorithm == "cma-es" and ancestor:
+        return _cma_es(settings, breeder, BrainEncoding(ancestor, settings.brain), ancestor)
+    return EvolutionStrategy(settings, breeder)
+
+
+def _check_ancestor(ancestor: Robot, settings: OfflineEvolution) -> None:
+    if settings.mode == "brain" and not ancestor.motors:
+        raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
+    gains_neurons = settings.mode == "full" or settings.brain.add_hidden
+    has_oscillator = Kind.OSCILLATOR in ancestor.brain.layout.kinds
+    if settings.brain.shared_period and not has_oscillator and not gains_neurons:
+        warn("the robot has no oscillator, so shared_period does nothing; see `evobot new gait`")
+
+
+def _cma_es(
+    settings: OfflineEvolution, breeder: Breeder[Genome], encoding: Encoding[Genome], sample: Genome
+) -> Algorithm[Genome]:
+    from evobot.offline.cma_es import MAX_GENES, CmaEs  # Late, since its library loads SciPy.
+
+    if (genes := len(encoding.point(sample))) > MAX_GENES:
+        problem = f'the brain has {genes} genes, and CMA-ES takes {MAX_GENES}; use "es"'
+        raise EvobotError(problem, "evolution.algorithm")
+    return CmaEs(settings, breeder, encoding)
