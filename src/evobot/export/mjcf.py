@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from evobot.physics.mjcf import mjcf, numbers
-from evobot.physics.motors import ROTATION_SPEED, SERVO_RANGE, TORQUE
+from evobot.physics.motors import ROTATION_SPEED, SERVO_RANGE
 from evobot.physics.parts import quaternion_of
 from evobot.physics.placement import place
 from evobot.physics.world import Terrain, World, elevations
@@ -23,7 +23,8 @@ _SPEED_GAIN, _ANGLE_GAIN, _ARMATURE = "0.15", "15", "2e-4"
 
 
 def mjcf_file(robot: Robot, world: World) -> bytes:
-    """The robot is at the world's first start."""
+    """The robot is alone, at the world's first start."""
+    world = world.model_copy(update={"robots": 1})
     start = place(robot.body, world, world.starts[0])
     root = ElementTree.fromstring(mjcf(robot.body, world, start.obstacles, start.lights))
     named = {element.get("name", ""): element for element in root.iter()}
@@ -63,10 +64,10 @@ def _add_actuators(robot: Robot, named: dict[str, Element], actuators: Element) 
     motors = _printable(robot.motors), robot.brain.layout.outputs, motor_kinds(robot)
     for name, (part, number), motor in zip(*motors, strict=True):
         joint = named[f"joint{robot.body.index[part]}.{number}"]
-        del joint.attrib["frictionloss"], joint.attrib["solimpfriction"]
+        del joint.attrib["solimpfriction"]
         joint.set("armature", _ARMATURE)
         drive = {"name": name, "joint": joint.attrib["name"], "kv": _SPEED_GAIN}
-        drive["forcerange"] = _both_ways(TORQUE[motor])
+        drive["forcerange"] = _both_ways(float(joint.attrib.pop("frictionloss")))
         if motor is Motor.SERVO:
             SubElement(
                 actuators, "position", drive, kp=_ANGLE_GAIN, ctrlrange=_both_ways(SERVO_RANGE)

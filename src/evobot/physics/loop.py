@@ -21,7 +21,10 @@ _ACCELERATION, _BURNOUT = Ending.ACCELERATION.value, Ending.BURNOUT.value
 
 
 class Rig(NamedTuple):
-    """All that one trial's loop reads and writes. `path` gets the root's position by step."""
+    """All that one trial's loop reads and writes.
+
+    `path` gets the first root's position by step. A life outlasts it, and goes round again.
+    """
 
     engine: Engine
     parts: Parts
@@ -87,7 +90,7 @@ def _move(rig: Rig, number: int) -> int:
     drive(rig.motors, engine, rig.time_step)
     integrate(engine)
     note_torques(rig.motors, engine)
-    put(rig.path[number], vector(engine.qpos))
+    put(rig.path[number % len(rig.path)], vector(engine.qpos))
     if is_unstable(engine, length(rig.gravity) * (number + 1) * rig.time_step):
         return _UNSTABLE
     locate(engine)

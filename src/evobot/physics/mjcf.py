@@ -27,9 +27,11 @@ _SCENERY = 1
 
 def mjcf(body: Body, world: World, obstacles: Iterable[Obstacle], lights: Iterable[Light]) -> str:
     parts, obstacles = assemble(body), tuple(obstacles)
+    robots = (_robot(parts, world, robot) for robot in range(world.robots))
+    pads = (pad for robot in range(world.robots) for pad in _touch_sensors(parts, prefix(robot)))
     return f"""<mujoco>
 <compiler discardvisual="true" boundinertia="1e-12"/>
-<size memory="{64 + len(parts) + len(obstacles) // 4}M"/>
+<size memory="{64 + world.robots * len(parts) + len(obstacles) // 4}M"/>
 <option timestep="{world.time_step}" gravity="{numbers(world.gravity)}">
 <flag filterparent="disable" autoreset="disable" island="disable"/>
 </option>
@@ -37,12 +39,17 @@ def mjcf(body: Body, world: World, obstacles: Iterable[Obstacle], lights: Iterab
 <asset>{_height_map(world.terrain)}</asset>
 <worldbody>
 {_ground(world.terrain)}
-{_robot(parts)}
+{"".join(robots)}
 {"".join(_obstacles(obstacles))}
 {"".join(_light(number, light) for number, light in enumerate(lights))}
 </worldbody>
-<sensor>{"".join(_touch_sensors(parts))}{"".join(_collision_sensors(world, obstacles))}</sensor>
+<sensor>{"".join(pads)}{"".join(_collision_sensors(world, obstacles))}</sensor>
 </mujoco>"""
+
+
+def prefix(robot: int) -> str:
+    """What the names of a robot's elements begin with. Most worlds have only the first."""
+    return f"robot{robot}." if robot else ""
 
 
 def _contact(world: World) -> str:
@@ -76,27 +83,30 @@ def _group(number: int) -> str:
     return f'contype="{number}" conaffinity="{0x7FFFFFFF ^ number}"'
 
 
-def _robot(parts: tuple[PlacedPart, ...]) -> str:
+def _robot(parts: tuple[PlacedPart, ...], world: World, robot: int) -> str:
+    own, first_group = prefix(robot), _SCENERY + 1 + robot * len(parts)
     inside: defaultdict[int, list[str]] = defaultdict(list, {0: ["<freejoint/>"]})
     parent_of: dict[int, int] = {}
     cubes = [placed for placed in parts if placed.part.type.is_cube]
     for number, placed in enumerate(parts):
         for index, joint in enumerate(placed.joints):
-            inside[joint.link].append(_joint(f"joint{number}.{index}", joint))
+            inside[joint.link].append(_joint(f"{own}joint{number}.{index}", joint, world))
             parent_of[joint.link] = joint.parent_link
         sunk = _sunk_plates(placed, cubes)
         for index, shape in enumerate(placed.shapes):
-            group = 'contype="0" conaffinity="0"' if index in sunk else _group(number + 2)
-            solid = f'{_form(shape)} {_pose(shape)} mass="{shape.mass:.12g}" {group}'
-            inside[shape.link].append(f'<geom name="shape{number}.{index}" {solid}/>\n')
+            group = 'contype="0" conaffinity="0"' if index in sunk else _group(first_group + number)
+            solid = f'{_form(shape)} {_pose(shape)} mass="{shape.mass * world.mass_scale:.12g}"'
+            inside[shape.link].append(
+                f'<geom name="{own}shape{number}.{index}" {solid} {group}/>\n'
+            )
     # Children were met after their parents, so this folds the tree up from its leaves.
     for link, parent in reversed(parent_of.items()):
-        inside[parent].append(_link(link, inside[link]))
-    return _link(0, inside[0])
+        inside[parent].append(_link(f"{own}link{link}", inside[link]))
+    return _link(f"{own}link0", inside[0])
 
 
-def _link(number: int, elements: list[str]) -> str:
-    return f'<body name="link{number}">{"".join(elements)}</body>\n'
+def _link(name: str, elements: list[str]) -> str:
+    return f'<body name="{name}">{"".join(elements)}</body>\n'
 
 
 def _sunk_plates(placed: PlacedPart, cubes: list[PlacedPart]) -> set[int]:
@@ -109,17 +119,19 @@ def _sunk_plates(placed: PlacedPart, cubes: list[PlacedPart]) -> set[int]:
     return {n for n in sunk if n < len(shapes) and shapes[n].size[0] == PLATE_THICKNESS}
 
 
-def _joint(name: str, joint: Joint) -> str:
+def _joint(name: str, joint: Joint, world: World) -> str:
     line = f'pos="{numbers(joint.anchor)}" axis="{numbers(joint.axis)}"'
-    motor = f'frictionloss="{TORQUE[joint.motor]}" {_RIGID}' if joint.motor else ""
-    return f'<joint name="{name}" {line} {motor}/>\n'
+    if joint.motor:
+        line += f' frictionloss="{TORQUE[joint.motor] * world.motor_strength}" {_RIGID}'
+    return f'<joint name="{name}" {line}/>\n'
 
 
-def _touch_sensors(parts: tuple[PlacedPart, ...]) -> Iterator[str]:
+def _touch_sensors(parts: tuple[PlacedPart, ...], own: str) -> Iterator[str]:
     for number, placed in enumerate(parts):
         if placed.part.type.sensor is Sensor.TOUCH:
             for pad in range(2):
-                yield f'<contact name="touch{number}.{pad}" geom1="shape{number}.{pad + 1}"/>'
+                shape = f"{own}shape{number}.{pad + 1}"
+                yield f'<contact name="{own}touch{number}.{pad}" geom1="{shape}"/>'
 
 
 def _collision_sensors(world: World, obstacles: tuple[Obstacle, ...]) -> Iterator[str]:

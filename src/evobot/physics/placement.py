@@ -1,9 +1,11 @@
 """Putting a robot at a start, and settling what becomes of things that are in its way."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evobot.physics.world import LIGHT_RADIUS, Light, Obstacle, Start, World
 from evobot.robot.assembly import solids_of
@@ -16,31 +18,45 @@ DROP = 0.002
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """The root's frame and the scenery of one trial; `blocked` if the trial must fail instead."""
+    """Each robot's root frame, and the scenery; `blocked` if the trial must fail instead."""
 
-    frame: Frame
+    frames: tuple[Frame, ...]
     obstacles: tuple[Obstacle, ...]
     lights: tuple[Light, ...]
-    blocked: bool = False
+    blocked: bool
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[0]
 
 
-def place(body: Body, world: World, start: Start) -> Placement:
-    turn = rotation(Z, start.heading)
-    own_lows, own_highs = solids_of(body)[0].extents(turn)
-    low, high = own_lows.min(axis=0), own_highs.max(axis=0)
+def place(body: Body, world: World, *starts: Start) -> Placement:
+    """A robot at each start."""
+    frames, in_each_way = zip(*(_stand(body, world, start) for start in starts), strict=True)
+    in_the_way = np.any(in_each_way, axis=0)
+    obstacles, lights = world.obstacles, world.lights
+    if world.on_overlap == "remove" and in_the_way.any():
+        kept = ~in_the_way
+        lights = tuple(itertools.compress(lights, kept[len(obstacles) :]))
+        obstacles = tuple(itertools.compress(obstacles, kept))
+    return Placement(frames, obstacles, lights, world.on_overlap == "fail" and in_the_way.any())
+
+
+def outline(body: Body, heading: float) -> tuple[Array, Array]:
+    """The low and the high corner of the box around a body, from its root."""
+    lows, highs = solids_of(body)[0].extents(rotation(Z, heading))
+    return lows.min(axis=0), highs.max(axis=0)
+
+
+def _stand(body: Body, world: World, start: Start) -> tuple[Frame, NDArray[np.bool_]]:
+    """The root's frame, and whether each obstacle, then each light, is in the way at the start."""
+    low, high = outline(body, start.heading)
     origin = np.array([*start.position, world.terrain.height + DROP - low[2]])
     lows, highs = _scenery_boxes(world)
     in_the_way = np.all((lows <= high + origin) & (low + origin <= highs), axis=1)
-    if not in_the_way.any():
-        return Placement(Frame(origin, turn), world.obstacles, world.lights)
-    if world.on_overlap == "remove":
-        count = len(world.obstacles)
-        obstacles = tuple(world.obstacles[n] for n in np.flatnonzero(~in_the_way[:count]))
-        lights = tuple(world.lights[n] for n in np.flatnonzero(~in_the_way[count:]))
-        return Placement(Frame(origin, turn), obstacles, lights)
-    if world.on_overlap == "elevate":
+    if world.on_overlap == "elevate" and in_the_way.any():
         origin[2] = highs[in_the_way, 2].max() + DROP - low[2]
-    return Placement(Frame(origin, turn), world.obstacles, world.lights, world.on_overlap == "fail")
+    return Frame(origin, rotation(Z, start.heading)), in_the_way
 
 
 @functools.lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import mujoco
@@ -11,7 +12,7 @@ from evobot.errors import EvobotError
 from evobot.physics.engine import Engine, Indices, configure
 from evobot.physics.guards import Guards
 from evobot.physics.loop import Rig
-from evobot.physics.mjcf import mjcf
+from evobot.physics.mjcf import mjcf, prefix
 from evobot.physics.motors import BURNOUT_WINDOW, Motors
 from evobot.physics.parts import Parts, quaternion_of
 from evobot.physics.placement import Placement, place
@@ -29,7 +30,10 @@ _place = functools.lru_cache(maxsize=64)(place)
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A body at a start, compiled. It never changes, so threads and trials share it."""
+    """Copies of a body at their starts, compiled. It never changes, so trials share it.
+
+    Several robots are rigged as one: all the parts, sensors and motors of each in turn.
+    """
 
     world: World
     placement: Placement
@@ -37,17 +41,20 @@ class Scene:
     parts: Parts
 
     @classmethod
-    def of(cls, body: Body, world: World, start: Start) -> "Scene":
-        """Built only once for a body that is tried with many brains."""
-        placement = _place(body, world, start)
+    def of(cls, body: Body, world: World, *starts: Start) -> "Scene":
+        """A start for each of `world.robots`. Built once for a body that has many brains."""
+        placement = _place(body, world, *starts)
         return cls(world, placement, *_compile(body, world, placement.obstacles, placement.lights))
 
     def initial_data(self) -> mujoco.MjData:
         data = mujoco.MjData(self.model)
-        position, axes = self.placement.frame
-        data.qpos[:7] = *position, *quaternion_of(axes)
+        for robot, (position, axes) in enumerate(self.placement.frames):
+            data.joint(self.root_joint(robot)).qpos = *position, *quaternion_of(axes)
         mujoco.mj_step1(self.model, data)
         return data
+
+    def root_joint(self, robot: int) -> int:
+        return int(self.model.body(f"{prefix(robot)}link0").jntadr[0])
 
     def rig(self, robot: Robot, data: mujoco.MjData) -> Rig:
         world, obstacles = self.world, enumerate(self.placement.obstacles)
@@ -56,7 +63,7 @@ class Scene:
             Engine.of(self.model, data),
             self.parts,
             self._sensors(robot),
-            Network.of(robot.brain),
+            Network.of(robot.brain, world.robots),
             self._motors(robot),
             self._guards(),
             _indices(movable),
@@ -67,33 +74,44 @@ class Scene:
         )
 
     def _sensors(self, robot: Robot) -> Sensors:
-        body, kinds, lights = robot.body, sensor_kinds(robot), self.placement.lights
-        wired = [(body.index[part], number) for part, number in robot.brain.layout.inputs]
-        sources = [
-            self.model.sensor(f"touch{part}.{number}").adr[0] if kind is Sensor.TOUCH else number
-            for kind, (part, number) in zip(kinds, wired, strict=True)
-        ]
+        body, lights, copies = robot.body, self.placement.lights, range(self.world.robots)
+        parts = [part for _ in copies for part in body.parts]
+        wired = [wiring for copy in copies for wiring in self._wiring(robot, copy)]
+        kinds, on_parts, sources = np.array(wired, np.int64).reshape(-1, 3).T.copy()
         return Sensors(
-            kind=_indices([CODES[kind] for kind in kinds]),
-            part=_indices([part for part, _ in wired]),
-            source=_indices(sources),
-            readings=np.zeros(len(kinds)),
-            cores=_indices([n for n, p in enumerate(body.parts) if p.type.sensor is Sensor.IMU]),
-            motion=np.zeros((len(body.parts), 10)),
-            inertial=np.zeros((len(body.parts), 6)),
+            kind=kinds,
+            part=on_parts,
+            source=sources,
+            readings=np.zeros(len(wired)),
+            cores=_indices([n for n, part in enumerate(parts) if part.type.sensor is Sensor.IMU]),
+            motion=np.zeros((len(parts), 10)),
+            inertial=np.zeros((len(parts), 6)),
             light_shape=_indices([self.model.geom(f"light{n}").id for n in range(len(lights))]),
             light_intensity=np.array([light.intensity for light in lights], float),
         )
 
+    def _wiring(self, robot: Robot, copy: int) -> Iterator[tuple[int, int, int]]:
+        """The `kind`, `part` and `source` of each of one robot's sensors."""
+        body, inputs = robot.body, robot.brain.layout.inputs
+        for kind, (part, number) in zip(sensor_kinds(robot), inputs, strict=True):
+            pad = f"{prefix(copy)}touch{body.index[part]}.{number}"
+            source = self.model.sensor(pad).adr[0] if kind is Sensor.TOUCH else number
+            yield CODES[kind], copy * len(body.parts) + body.index[part], source
+
     def _motors(self, robot: Robot) -> Motors:
         model, world = self.model, self.world
-        names = (f"joint{robot.body.index[p]}.{n}" for p, n in robot.brain.layout.outputs)
-        joints = _indices([model.joint(name).id for name in names])
+        names = [f"joint{robot.body.index[p]}.{n}" for p, n in robot.brain.layout.outputs]
+        copies = range(world.robots)
+        joints = _indices(
+            [model.joint(prefix(copy) + name).id for copy in copies for name in names]
+        )
         remembered = 1
         if world.limits.motor_reversals is not None:
             remembered = max(1, math.floor(BURNOUT_WINDOW * world.control_frequency + 1e-6))
         return Motors(
-            is_servo=np.array([kind is Motor.SERVO for kind in motor_kinds(robot)], bool),
+            is_servo=np.array(
+                [kind is Motor.SERVO for kind in motor_kinds(robot) * world.robots], bool
+            ),
             row=joints.argsort().argsort().astype(np.int64),
             angle=model.jnt_qposadr[joints].astype(np.int64),
             speed=model.jnt_dofadr[joints].astype(np.int64),
@@ -128,10 +146,11 @@ def _compile(
         # Set afterwards, because MuJoCo's compiler would stretch the heights to span 0 to 1.
         model.hfield_data[:] = elevations(world.terrain.picture).ravel()
     placed = assemble(body)
+    links = [f"{prefix(n)}link{part.links[0]}" for n in range(world.robots) for part in placed]
     return model, Parts(
-        _indices([model.body(f"link{part.links[0]}").id for part in placed]),
-        np.array([part.frame.position for part in placed]),
-        np.array([quaternion_of(part.frame.axes) for part in placed]),
+        _indices([model.body(link).id for link in links]),
+        np.array([part.frame.position for part in placed] * world.robots),
+        np.array([quaternion_of(part.frame.axes) for part in placed] * world.robots),
     )
 
 

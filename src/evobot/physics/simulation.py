@@ -10,6 +10,7 @@ from evobot.physics import loop
 from evobot.physics.guards import Ending
 from evobot.physics.rigging import Scene
 from evobot.physics.snapshot import Snapshots, as_numbers, snapshot_type
+from evobot.physics.variation import conditions
 from evobot.physics.world import World
 from evobot.randomness import stream
 from evobot.robot.assembly import assemble
@@ -32,7 +33,7 @@ class LightChange(NamedTuple):
 
 
 class Simulation:
-    """A robot at one of a world's starts. How it is advanced never changes what happens.
+    """A robot in one of a world's trials. How it is advanced never changes what happens.
 
     Attributes:
         steps: How many it has taken.
@@ -40,17 +41,17 @@ class Simulation:
         light_changes: With `steps`, all that a task has done, and so all that a replay needs.
     """
 
-    def __init__(self, robot: Robot, world: World, start: int = 0, seed: int = 0) -> None:
-        self.robot, self.world, self.start, self.seed = robot, world, start, seed
-        self.scene = Scene.of(robot.body, world, world.starts[start])
+    def __init__(self, robot: Robot, world: World, trial: int = 0, seed: int = 0) -> None:
+        self.robot, self.world, self.trial, self.seed = robot, world, trial, seed
+        self.scene = Scene.of(robot.body, *conditions(world, trial, seed))
         self.steps = 0
         self.ending = Ending.OVERLAP if self.scene.placement.blocked else None
         self.light_changes: list[LightChange] = []
         self._data = self.scene.initial_data()
         self._rig = rig = self.scene.rig(robot, self._data)
         self._handle = loop.handle_of(rig)
-        self._sensor_noise = stream(seed, "sensors", start) if world.sensor_noise else None
-        self._motor_noise = stream(seed, "motors", start) if world.motor_noise else None
+        self._sensor_noise = stream(seed, "sensors", trial) if world.sensor_noise else None
+        self._motor_noise = stream(seed, "motors", trial) if world.motor_noise else None
         counts = rig.parts.body, rig.movable_obstacles, rig.sensors.kind, rig.motors.row
         self.snapshot_type = snapshot_type(*map(len, counts))
 

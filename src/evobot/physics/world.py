@@ -10,6 +10,7 @@ from PIL import Image
 from pydantic import Field, model_validator
 
 from evobot.files import File
+from evobot.physics.faults import Fault
 from evobot.robot.geometry import UNROTATED, Array, Frame, Shape, rotation
 from evobot.settings import (
     Flag,
@@ -28,12 +29,15 @@ MAX_OBSTACLES = 10_000
 MAX_LIGHTS = 1000
 MAX_STARTS = 1000
 MAX_ROBOTS = 50
+MAX_FAULTS = 1000
+MAX_DRAWS = 100
 MAX_MAP_SIDE = 4096
 
 LIGHT_RADIUS = 0.02
 
 Coordinate = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
+Share = Annotated[float, Field(strict=True, ge=0, le=0.9)]
 Scale = Annotated[float, Field(strict=True, ge=0.01, le=100)]
 
 
@@ -131,8 +135,23 @@ class Limits(Settings):
     forbid_collisions: Flag = False
 
 
+class Variation(Settings):
+    """Each start is tried in so many `draws` of the world, each anywhere within these spreads.
+
+    Attributes:
+        heading: Degrees either way.
+        friction: A share of the world's own value, either way; so are `mass` and `motor_strength`.
+    """
+
+    draws: Annotated[int, Field(strict=True, ge=1, le=MAX_DRAWS)] = 2
+    heading: Annotated[float, Field(strict=True, ge=0, le=180)] = 180.0
+    friction: Share = 0.2
+    mass: Share = 0.1
+    motor_strength: Share = 0.1
+
+
 class World(Settings):
-    """Everything about a trial but the robot and its task."""
+    """Everything about a trial, or a life, but the robot and its task."""
 
     kind: Literal["physics"] = "physics"
     robots: Annotated[int, Field(strict=True, ge=1, le=MAX_ROBOTS)] = 1
@@ -148,8 +167,11 @@ class World(Settings):
     on_overlap: Literal["remove", "fail", "elevate"] = "remove"
     radio_range: NonNegative | None = None
     message_loss: Probability = 0.0
+    rescue_after: Positive | None = None
     terrain: Terrain = Terrain()
     limits: Limits = Limits()
+    variation: Variation | None = None
+    faults: Annotated[tuple[Fault, ...], Field(max_length=MAX_FAULTS)] = ()
     obstacles: Annotated[tuple[Obstacle, ...], Field(max_length=MAX_OBSTACLES)] = ()
     lights: Annotated[tuple[Light, ...], Field(max_length=MAX_LIGHTS)] = ()
     starts: Annotated[tuple[Start, ...], Field(min_length=1, max_length=MAX_STARTS)] = (Start(),)
@@ -167,6 +189,18 @@ class World(Settings):
                 multiple = f"a multiple of the time step, {self.time_step:g} s"
                 raise SettingError(key, f"{span:g} s is not {multiple}; change either")
         return self
+
+    @property
+    def trials(self) -> int:
+        return len(self.starts) * self.draws
+
+    @property
+    def draws(self) -> int:
+        return self.variation.draws if self.variation else 1
+
+    @property
+    def control_step(self) -> float:
+        return self.steps_per_control * self.time_step
 
     @property
     def nominal_steps(self) -> int:

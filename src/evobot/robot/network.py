@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.compiled import compiled
-from evobot.robot.brain import BIAS, GAIN, PERIOD, PHASE, TAU, Brain, Kind, Singles
+from evobot.robot.brain import BIAS, GAIN, PARAMETERS, PERIOD, PHASE, TAU, Brain, Kind, Singles
 
 _LINEAR, _CTRNN, _OSCILLATOR = Kind.LINEAR.value, Kind.CTRNN.value, Kind.OSCILLATOR.value
 _LINEAR_LIMIT = 1e6
@@ -15,7 +15,10 @@ _LINEAR_LIMIT = 1e6
 
 
 class Network(NamedTuple):
-    """A brain and its state. The caller writes `inputs`, and reads the first of `values`."""
+    """Brains of one layout, and their state, as one network with no links between them.
+
+    The caller writes `inputs`, and reads the first of `values`: each brain's outputs in turn.
+    """
 
     kinds: NDArray[np.int64]
     weights: Singles
@@ -26,15 +29,33 @@ class Network(NamedTuple):
     potentials: Singles
 
     @classmethod
-    def of(cls, brain: Brain) -> "Network":
-        count = len(brain.layout.kinds)
-        return cls(
-            np.array(brain.layout.kinds, np.int64),
-            np.array(brain.weights, order="C"),
-            np.array(brain.parameters, order="C"),
-            np.zeros(len(brain.layout.inputs), np.float32),
+    def of(cls, brain: Brain, copies: int = 1) -> "Network":
+        inputs, count = copies * len(brain.layout.inputs), copies * len(brain.layout.kinds)
+        network = cls(
+            np.zeros(count, np.int64),
+            np.zeros((inputs + count, count), np.float32),
+            np.zeros((count, len(PARAMETERS)), np.float32),
+            np.zeros(inputs, np.float32),
             *(np.zeros(count, np.float32) for _ in range(3)),
         )
+        for copy in range(copies):
+            network.install(brain, copy)
+        return network
+
+    def install(self, brain: Brain, copy: int) -> None:
+        """Change one brain's weights and parameters, leaving its neurons' state as it is."""
+        layout = brain.layout
+        all_outputs = len(self.kinds) // max(len(layout.kinds), 1) * len(layout.outputs)
+        hidden = all_outputs + _share(copy, len(layout.hidden))
+        targets = np.concatenate([_share(copy, len(layout.outputs)), hidden])
+        sources = np.concatenate([_share(copy, len(layout.inputs)), len(self.inputs) + targets])
+        self.kinds[targets] = layout.kinds
+        self.weights[sources[:, np.newaxis], targets] = brain.weights
+        self.parameters[targets] = brain.parameters
+
+
+def _share(copy: int, count: int) -> NDArray[np.int64]:
+    return np.arange(copy * count, (copy + 1) * count)
 
 
 @compiled

@@ -18,7 +18,7 @@ def evaluate(task_type: type[Task], world: World, robot: Robot, seed: int) -> Sc
     is_ours = task_type in BUILT_IN.values()
     with contextlib.nullcontext() if is_ours else blamed_on(task_type.score.__code__.co_filename):
         task = task_type()
-        simulations = (Simulation(robot, world, start, seed) for start in range(len(world.starts)))
+        simulations = (Simulation(robot, world, trial, seed) for trial in range(world.trials))
         outcomes = [_run_trial(task, simulation) for simulation in simulations]
         trials = tuple(trial for trial, _ in outcomes)
         if any(failed for _, failed in outcomes):

@@ -44,12 +44,12 @@ class Trial:
     @property
     def index(self) -> int:
         """Which of the world's starts this is, from 0."""
-        return self._simulation.start
+        return self._simulation.trial // self._simulation.world.draws
 
     @functools.cached_property
     def random(self) -> np.random.Generator:
         """The source of any chance that a task needs, so that runs repeat."""
-        return stream(self._simulation.seed, "task", self.index)
+        return stream(self._simulation.seed, "task", self._simulation.trial)
 
     @property
     def start(self) -> Array:

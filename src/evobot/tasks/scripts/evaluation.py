@@ -65,8 +65,8 @@ def _run_trials(
 ) -> list[Outcome]:
     """As in RoboGen, none is run after one that fails."""
     outcomes = []
-    for start in range(len(world.starts)):
-        begin = functools.partial(Simulation, robot, world, start, seed)
+    for trial in range(world.trials):
+        begin = functools.partial(Simulation, robot, world, trial, seed)
         outcomes.append(run_trial(script, begin, may_call))
         if outcomes[-1].ending.is_failure:
             break
