@@ -1,4 +1,4 @@
-"""The decorator for hot loops: compiled by Numba, cached on disk, and run without the GIL."""
+"""The decorators for hot loops: compiled by Numba, cached on disk, and run without the GIL."""
 
 import functools
 import hashlib
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,7 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(r"^from evobot\.([\w.]+) import", re.MULTILINE)
 # Inlined, a small function costs nothing; called, it would count references to all its arrays.
-_compile = numba.njit(cache=True, nogil=True, forceinline=True, error_model="numpy")
+_OPTIONS: dict[str, Any] = {"forceinline": True, "error_model": "numpy"}
+# `_nrt` is that counting. Left unsaid, it would be as in whichever caller was compiled first.
+_compile = numba.njit(cache=True, nogil=True, _nrt=True, **_OPTIONS)
 
 
 def compiled(function: Function) -> Function:
@@ -31,6 +34,15 @@ def compiled(function: Function) -> Function:
         return cast(Function, _compile(function))
     finally:
         numba.config.CACHE_DIR = chosen
+
+
+def inlined(function: Function) -> Function:
+    """For a function that only compiled code calls, and that makes no arrays.
+
+    It needs no wrapper for Python, which is most of the cost of compiling one that takes many
+    arrays; and it counts no references to them, which would be most of the cost of running it.
+    """
+    return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
 
 
 @functools.cache

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import llvmlite.binding
 import mujoco
 import numpy as np
-from numba import carray, cfunc, types
+from llvmlite import ir
+from numba import cfunc, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from evobot.compiled import compiled
+from evobot.compiled import inlined
+from evobot.physics.constraints import Constraints
 from evobot.robot.geometry import Array
 from evobot.robot.vectors import Vector, put
 
@@ -30,11 +32,28 @@ def _library() -> Path:
 
 # Functions found by name, unlike ctypes' pointers, let Numba cache the code that calls them.
 llvmlite.binding.load_library_permanently(str(_library()))
-_POINTER = types.uintp
-_mj_step1 = types.ExternalFunction("mj_step1", types.void(_POINTER, _POINTER))
-_mj_step2 = types.ExternalFunction("mj_step2", types.void(_POINTER, _POINTER))
+_POINTER, _INT = types.uintp, types.int32
+
+
+def _stage(name: str) -> Any:
+    return types.ExternalFunction(name, types.void(_POINTER, _POINTER))
+
+
+_mj_kinematics = _stage("mj_kinematics")
+_mj_collision = _stage("mj_collision")
+_mj_sensor_pos = _stage("mj_sensorPos")
+_mj_com_pos = _stage("mj_comPos")
+_mj_make_m = _stage("mj_makeM")
+_mj_make_constraint = _stage("mj_makeConstraint")
+_mj_fwd_velocity = _stage("mj_fwdVelocity")
+_mj_factor_m = _stage("mj_factorM")
+_mj_fwd_acceleration = _stage("mj_fwdAcceleration")
+_mj_fwd_constraint = _stage("mj_fwdConstraint")
+_mj_euler = _stage("mj_Euler")
+_mj_full_m = types.ExternalFunction("mj_fullM", types.void(*[_POINTER] * 3))
+_mj_add_contact = types.ExternalFunction("mj_addContact", _INT(*[_POINTER] * 3))
 _mj_ray = types.ExternalFunction(
-    "mj_ray", types.float64(*[_POINTER] * 5, types.uint8, types.int32, _POINTER, _POINTER)
+    "mj_ray", types.float64(*[_POINTER] * 5, types.uint8, _INT, _POINTER, _POINTER)
 )
 
 
@@ -51,11 +70,16 @@ def configure() -> None:
     ctypes.c_void_p.in_dll(ctypes.CDLL(str(_library())), "mjcb_time").value = still.address
 
 
-class Engine(NamedTuple):
-    """The addresses of a model and its data, and views of that data under MuJoCo's names.
+@functools.cache
+def colliders() -> NDArray[np.uintp]:
+    """The address of MuJoCo's function for each two types of shape, the lower type first."""
+    kinds = int(mujoco.mjtGeom.mjNGEOMTYPES)
+    table = (ctypes.c_size_t * kinds**2).in_dll(ctypes.CDLL(str(_library())), "mjCOLLISIONFUNC")
+    return np.frombuffer(table, np.uintp).reshape(kinds, kinds)
 
-    The constraints' arrays move about from step to step, so for them it views the pointers.
-    """
+
+class Engine(NamedTuple):
+    """The addresses of a model and its data, and views of that data under MuJoCo's names."""
 
     model: np.uintp
     data: np.uintp
@@ -65,69 +89,93 @@ class Engine(NamedTuple):
     xquat: Array
     mocap_pos: Array
     sensordata: Array
-    efc_aref: NDArray[np.uintp]
-    efc_force: NDArray[np.uintp]
+    constraints: Constraints
     ray: Array
     ray_hit: NDArray[np.int32]
 
     @classmethod
     def of(cls, model: mujoco.MjModel, data: mujoco.MjData) -> "Engine":
         """The caller must keep both alive for as long as the result is in use."""
+        addresses = np.uintp(model._address), np.uintp(data._address)
         views = data.qpos, data.qvel, data.xpos, data.xquat, data.mocap_pos, data.sensordata
-        pointers = _word(data, _offset_of("efc_aref")), _word(data, _offset_of("efc_force"))
         scratch = np.zeros((2, 3)), np.zeros(1, np.int32)
-        return cls(np.uintp(model._address), np.uintp(data._address), *views, *pointers, *scratch)
+        return cls(*addresses, *views, Constraints.of(data), *scratch)
 
 
-def _word(data: mujoco.MjData, offset: int) -> NDArray[np.uintp]:
-    word = ctypes.c_size_t.from_address(data._address + offset)
-    return np.frombuffer(memoryview(word), np.uintp)
+# The stages of `mj_step` that our models need, in order.
 
 
-@functools.cache
-def _offset_of(pointer: str) -> int:
-    """Where `mjData` keeps a pointer. That varies by version, so look for it in a small one."""
-    braked = '<body><joint frictionloss="1"/><geom size="1"/></body>'
-    model = mujoco.MjModel.from_xml_string(f"<mujoco><worldbody>{braked}</worldbody></mujoco>")
-    # With islands, other pointers would lead to the same arrays.
-    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
-    data = mujoco.MjData(model)
-    mujoco.mj_step1(model, data)
-    wanted, read = getattr(data, pointer).ctypes.data, ctypes.c_size_t.from_address
-    offsets = range(0, 2**20, ctypes.sizeof(ctypes.c_size_t))
-    return next(offset for offset in offsets if read(data._address + offset).value == wanted)
+@inlined
+def locate(engine: Engine) -> None:
+    """The poses of bodies and shapes, for where the joints are."""
+    _mj_kinematics(engine.model, engine.data)
+
+
+@inlined
+def collide_all(engine: Engine) -> None:
+    """Replace the contacts, by MuJoCo's own search."""
+    _mj_collision(engine.model, engine.data)
+
+
+@inlined
+def count_touches(engine: Engine) -> None:
+    """Update MuJoCo's sensors, all of which count contacts."""
+    _mj_sensor_pos(engine.model, engine.data)
+
+
+@inlined
+def constrain(engine: Engine) -> None:
+    """The inertia, the forces of gravity and motion, and a constraint for each motor and contact."""
+    _mj_com_pos(engine.model, engine.data)
+    _mj_make_m(engine.model, engine.data)
+    _mj_make_constraint(engine.model, engine.data)
+    _mj_fwd_velocity(engine.model, engine.data)
+
+
+@inlined
+def solve_by_newton(engine: Engine) -> None:
+    """The accelerations and the constraints' forces, by MuJoCo's own solver."""
+    _mj_factor_m(engine.model, engine.data)
+    _mj_fwd_acceleration(engine.model, engine.data)
+    _mj_fwd_constraint(engine.model, engine.data)
+
+
+@inlined
+def integrate(engine: Engine) -> None:
+    """Move the joints."""
+    _mj_euler(engine.model, engine.data)
+
+
+@inlined
+def copy_inertia(engine: Engine, matrix: Array) -> None:
+    _mj_full_m(engine.model, engine.data, matrix.ctypes.data)
+
+
+@inlined
+def collide(engine: Engine, collider: np.uintp, one: int, other: int, found: Array) -> int:
+    """Write where two shapes touch into the rows of `found`, and return how many that took."""
+    return _call_collider(collider, engine.model, engine.data, found.ctypes.data, one, other, 0.0)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _as_pointer(typing_context: Any, address: Any) -> Any:
-    doubles = types.CPointer(types.float64)
-
+def _call_collider(
+    typing_context: Any, at: Any, model: Any, data: Any, out: Any, one: Any, other: Any, margin: Any
+) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(doubles))
+        address, *rest = arguments
+        function = ir.FunctionType(ir.IntType(32), [argument.type for argument in rest])
+        return builder.call(builder.inttoptr(address, function.as_pointer()), rest)
 
-    return doubles(address), generate
-
-
-@compiled
-def first_rows(pointer: NDArray[np.uintp], count: int) -> Array:
-    """The start of one of the constraints' arrays; empty if MuJoCo had no room to make it."""
-    rows: Array = carray(_as_pointer(pointer[0]), count if pointer[0] else 0)
-    return rows
+    return _INT(*[_POINTER] * 4, _INT, _INT, types.float64), generate
 
 
-@compiled
-def integrate(engine: Engine) -> None:
-    """The second half of `mj_step`: solve for the forces, and move the joints."""
-    _mj_step2(engine.model, engine.data)
+@inlined
+def add_contact(engine: Engine, contact: Array) -> None:
+    """Append a copy of the `mjContact` that begins where the array does."""
+    _mj_add_contact(engine.model, engine.data, contact.ctypes.data)
 
 
-@compiled
-def locate(engine: Engine) -> None:
-    """The first half of `mj_step`: poses, contacts and constraints for where the joints are."""
-    _mj_step1(engine.model, engine.data)
-
-
-@compiled
+@inlined
 def cast_ray(engine: Engine, origin: Vector, direction: Vector) -> tuple[float, int]:
     """The distance to the nearest shape along a unit vector, and its number; or −1 and −1."""
     start, along, hit = engine.ray[0], engine.ray[1], engine.ray_hit

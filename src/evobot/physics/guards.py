@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from evobot.compiled import compiled
+from evobot.compiled import inlined
 from evobot.physics.engine import Engine, Indices
 from evobot.robot.geometry import Array
 from evobot.robot.vectors import (
@@ -59,7 +59,7 @@ class Guards(NamedTuple):
     previous: Array
 
 
-@compiled
+@inlined
 def is_unstable(engine: Engine, free_fall_speed: float) -> bool:
     for speed in engine.qvel:
         if not abs(speed) < _UNSTABLE_SPIN + free_fall_speed:
@@ -67,7 +67,7 @@ def is_unstable(engine: Engine, free_fall_speed: float) -> bool:
     return length(vector(engine.qvel)) > _UNSTABLE_SPEED + free_fall_speed
 
 
-@compiled
+@inlined
 def has_collided(guards: Guards, engine: Engine) -> bool:
     contacts = 0.0
     for place in guards.collisions:
@@ -75,7 +75,7 @@ def has_collided(guards: Guards, engine: Engine) -> bool:
     return contacts > 0
 
 
-@compiled
+@inlined
 def is_jolted(guards: Guards, engine: Engine) -> bool:
     """Whether the root's link changed its motion too abruptly. Call this after every step."""
     turn = quaternion(engine.qpos[3:])

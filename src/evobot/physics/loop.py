@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 from numba import types
 from numba.experimental import structref
 
-from evobot.compiled import compiled
-from evobot.physics.engine import Engine, Indices, integrate, locate
+from evobot.compiled import compiled, inlined
+from evobot.physics.constraints import rows_of
+from evobot.physics.contacts import Contacts, find_contacts
+from evobot.physics.engine import Engine, Indices, constrain, count_touches, integrate, locate
 from evobot.physics.guards import Ending, Guards, has_collided, is_jolted, is_unstable
 from evobot.physics.motors import Motors, command, drive, joint_angle, most_reversals, note_torques
 from evobot.physics.parts import Parts, part_pose
 from evobot.physics.sensors import Sensors, read, track_motion
+from evobot.physics.solver import Solver, solve
 from evobot.robot.geometry import Array
 from evobot.robot.network import Network, update
 from evobot.robot.vectors import Vector, length, put, quaternion, vector
@@ -27,6 +30,8 @@ class Rig(NamedTuple):
     """
 
     engine: Engine
+    contacts: Contacts
+    solver: Solver
     parts: Parts
     sensors: Sensors
     network: Network
@@ -69,6 +74,8 @@ def advance(
     """
     rig = handle.rig
     updates = 0
+    # The caller may have moved things, or had MuJoCo list the same contacts in another order.
+    find_contacts(rig.contacts, rig.engine)
     for number in range(first, last):
         ending = _move(rig, number)
         is_control_step = number % rig.steps_per_control == 0
@@ -84,23 +91,34 @@ def advance(
     return last, RUNNING
 
 
-@compiled
+@inlined
 def _move(rig: Rig, number: int) -> int:
     engine = rig.engine
-    drive(rig.motors, engine, rig.time_step)
+    _accelerate(rig)
     integrate(engine)
-    note_torques(rig.motors, engine)
     put(rig.path[number % len(rig.path)], vector(engine.qpos))
     if is_unstable(engine, length(rig.gravity) * (number + 1) * rig.time_step):
         return _UNSTABLE
     locate(engine)
+    find_contacts(rig.contacts, engine)
+    count_touches(engine)
     track_motion(rig.sensors, rig.parts, engine, rig.gravity, rig.time_step, number == 0)
     if has_collided(rig.guards, engine):
         return _COLLISION
     return _ACCELERATION if is_jolted(rig.guards, engine) and number > 0 else RUNNING
 
 
-@compiled
+@inlined
+def _accelerate(rig: Rig) -> None:
+    engine = rig.engine
+    constrain(engine)
+    rows = rows_of(engine.constraints)
+    drive(rig.motors, engine, rows, rig.time_step)
+    solve(rig.solver, engine, rows)
+    note_torques(rig.motors, rows)
+
+
+@inlined
 def _control(rig: Rig, number: int, sensor_gains: Array, motor_gains: Array) -> int:
     network = rig.network
     for sensor in range(len(sensor_gains)):
@@ -120,7 +138,7 @@ def observe(handle: Handle, snapshot: Array, has_stepped: bool) -> None:
     _write_snapshot(rig, snapshot)
 
 
-@compiled
+@inlined
 def _write_snapshot(rig: Rig, row: Array) -> None:
     """In the order of `snapshot.snapshot_type`."""
     engine, motors, at = rig.engine, rig.motors, 0

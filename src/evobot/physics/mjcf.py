@@ -32,7 +32,7 @@ def mjcf(body: Body, world: World, obstacles: Iterable[Obstacle], lights: Iterab
     return f"""<mujoco>
 <compiler discardvisual="true" boundinertia="1e-12"/>
 <size memory="{64 + world.robots * len(parts) + len(obstacles) // 4}M"/>
-<option timestep="{world.time_step}" gravity="{numbers(world.gravity)}">
+<option timestep="{world.time_step}" gravity="{numbers(world.gravity)}" jacobian="sparse">
 <flag filterparent="disable" autoreset="disable" island="disable"/>
 </option>
 <default><geom {_contact(world)}/></default>

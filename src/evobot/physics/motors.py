@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.compiled import compiled
-from evobot.physics.engine import Engine, Indices, first_rows
+from evobot.compiled import inlined
+from evobot.physics.constraints import Rows
+from evobot.physics.engine import Engine, Indices
 from evobot.robot.geometry import Array, Motor
 
 # RoboGen's figures, in N·m, radians and seconds.
@@ -45,7 +46,7 @@ class Motors(NamedTuple):
     targets: Array
 
 
-@compiled
+@inlined
 def command(motors: Motors, motor: int, output: float) -> None:
     motors.outputs[motor] = output
     targets = motors.targets[motor]
@@ -55,18 +56,17 @@ def command(motors: Motors, motor: int, output: float) -> None:
     targets[0] = math.nan if math.isnan(output) else _clamped(2 * output - 1, 1.0) * reach
 
 
-@compiled
-def drive(motors: Motors, engine: Engine, time_step: float) -> None:
+@inlined
+def drive(motors: Motors, engine: Engine, rows: Rows, time_step: float) -> None:
     """Before the forces are solved: ask for the accelerations that reach the commanded speeds."""
-    accelerations = first_rows(engine.efc_aref, len(motors.row))
-    for motor in range(len(accelerations)):
+    for motor in range(rows.motors):
         lacking = (
             _commanded_speed(motors, engine, motor, time_step) - engine.qvel[motors.speed[motor]]
         )
-        accelerations[motors.row[motor]] = lacking / time_step
+        rows.wanted[motors.row[motor]] = lacking / time_step
 
 
-@compiled
+@inlined
 def _commanded_speed(motors: Motors, engine: Engine, motor: int, time_step: float) -> float:
     target: float = motors.targets[motor, 0]
     if math.isnan(target):
@@ -77,22 +77,21 @@ def _commanded_speed(motors: Motors, engine: Engine, motor: int, time_step: floa
     return _clamped(SERVO_GAIN_PER_STEP * error / time_step, SERVO_SPEED)
 
 
-@compiled
-def note_torques(motors: Motors, engine: Engine) -> None:
+@inlined
+def note_torques(motors: Motors, rows: Rows) -> None:
     """After the forces are solved, and before the next step's constraints replace them."""
-    forces = first_rows(engine.efc_force, len(motors.row))
-    for motor in range(len(forces)):
-        motors.torques[motor] = forces[motors.row[motor]]
+    for motor in range(rows.motors):
+        motors.torques[motor] = rows.force[motors.row[motor]]
 
 
-@compiled
+@inlined
 def joint_angle(motors: Motors, engine: Engine, motor: int) -> float:
     """Within ±π."""
     angle: float = engine.qpos[motors.angle[motor]]
     return angle - 2 * math.pi * math.floor(angle / (2 * math.pi) + 0.5)
 
 
-@compiled
+@inlined
 def most_reversals(motors: Motors) -> int:
     """How often the busiest motor has been told to change direction, in the burnout window."""
     most = 0
@@ -101,7 +100,7 @@ def most_reversals(motors: Motors) -> int:
     return most
 
 
-@compiled
+@inlined
 def _reversals(targets: Array, are_angles: bool) -> int:
     count, previous = 0, 0.0
     for age in range(len(targets) - 1 if are_angles else len(targets)):
@@ -112,6 +111,6 @@ def _reversals(targets: Array, are_angles: bool) -> int:
     return count
 
 
-@compiled
+@inlined
 def _clamped(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from evobot.compiled import compiled
+from evobot.compiled import inlined
 from evobot.physics.engine import Engine, Indices
 from evobot.robot.geometry import Array
 from evobot.robot.vectors import Quaternion, Vector, plus, product, quaternion, rotated, vector
@@ -25,7 +25,7 @@ def quaternion_of(axes: Array) -> Array:
     return result
 
 
-@compiled
+@inlined
 def part_pose(parts: Parts, engine: Engine, part: int) -> tuple[Vector, Quaternion]:
     body = parts.body[part]
     turn = quaternion(engine.xquat[body])

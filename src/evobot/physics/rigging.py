@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 
 from evobot.errors import EvobotError
+from evobot.physics.contacts import Contacts
 from evobot.physics.engine import Engine, Indices, configure
 from evobot.physics.guards import Guards
 from evobot.physics.loop import Rig
@@ -17,6 +18,7 @@ from evobot.physics.motors import BURNOUT_WINDOW, Motors
 from evobot.physics.parts import Parts, quaternion_of
 from evobot.physics.placement import Placement, place
 from evobot.physics.sensors import CODES, Sensors
+from evobot.physics.solver import Solver
 from evobot.physics.world import Light, Obstacle, Start, World, elevations
 from evobot.robot.assembly import assemble
 from evobot.robot.body import Body
@@ -50,7 +52,7 @@ class Scene:
         data = mujoco.MjData(self.model)
         for robot, (position, axes) in enumerate(self.placement.frames):
             data.joint(self.root_joint(robot)).qpos = *position, *quaternion_of(axes)
-        mujoco.mj_step1(self.model, data)
+        mujoco.mj_kinematics(self.model, data)
         return data
 
     def root_joint(self, robot: int) -> int:
@@ -61,6 +63,8 @@ class Scene:
         movable = [self.model.body(f"obstacle{n}").id for n, o in obstacles if o.is_movable]
         return Rig(
             Engine.of(self.model, data),
+            Contacts.of(self.model, data),
+            Solver.of(self.model, data),
             self.parts,
             self._sensors(robot),
             Network.of(robot.brain, world.robots),

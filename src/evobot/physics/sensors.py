@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from evobot.compiled import compiled
+from evobot.compiled import inlined
 from evobot.physics.engine import Engine, Indices, cast_ray
 from evobot.physics.parts import Parts, part_pose
 from evobot.robot.catalogue import MM, SENSING_POINT, Sensor
@@ -62,7 +62,7 @@ class Sensors(NamedTuple):
     light_intensity: Array
 
 
-@compiled
+@inlined
 def track_motion(
     sensors: Sensors, parts: Parts, engine: Engine, gravity: Vector, time_step: float, first: bool
 ) -> None:
@@ -80,13 +80,13 @@ def track_motion(
         put(before, position + turn + velocity)
 
 
-@compiled
+@inlined
 def read(sensors: Sensors, parts: Parts, engine: Engine) -> None:
     for sensor in range(len(sensors.kind)):
         sensors.readings[sensor] = _reading(sensors, parts, engine, sensor)
 
 
-@compiled
+@inlined
 def _reading(sensors: Sensors, parts: Parts, engine: Engine, sensor: int) -> float:
     kind, part, source = sensors.kind[sensor], sensors.part[sensor], sensors.source[sensor]
     if kind == _IMU:
@@ -105,13 +105,13 @@ def _reading(sensors: Sensors, parts: Parts, engine: Engine, sensor: int) -> flo
     return min(total, 1.0)
 
 
-@compiled
+@inlined
 def _proximity(engine: Engine, point: Vector, axis: Vector) -> float:
     distance, _ = cast_ray(engine, plus(point, scaled(axis, _INFRARED_HOUSING)), axis)
     return 0.0 if distance < 0 else max(0.0, 1 - (distance + _INFRARED_HOUSING) / INFRARED_RANGE)
 
 
-@compiled
+@inlined
 def _exposure(engine: Engine, point: Vector, axis: Vector, light: Vector, shape: int) -> float:
     """The share of a light's intensity that reaches a sensor."""
     distance = length(minus(light, point))
