@@ -1,6 +1,7 @@
 """Finding what there is to watch in a robot's file, a run, or a server's work."""
 
 import functools
+import itertools
 import os
 import threading
 from collections import deque
@@ -20,7 +21,7 @@ from evobot.hybrid.driver import board_driver
 from evobot.online.settings import SchemeSettings
 from evobot.physics.simulation import Simulation
 from evobot.robot.robot import Robot
-from evobot.runs.experiment import Experiment
+from evobot.runs.experiment import Experiment, is_rewarded, validation_steps
 from evobot.runs.genomes import as_controller, as_modular, read_genome
 from evobot.runs.run import champion_of
 from evobot.runs.scoring import Scorer
@@ -28,7 +29,9 @@ from evobot.runs.store import Store
 from evobot.runs.work import Work
 from evobot.show.replay import Reel, Replay
 from evobot.show.replay_arena import stretch_replay, validation_replay
-from evobot.show.replay_physics import trial_replay
+from evobot.show.replay_life import life_replay, life_stretch_replay
+from evobot.show.replay_trial import trial_replay
+from evobot.tasks.living import fresh_lives
 from evobot.tasks.score import Score
 
 _TRIALS_KEPT = 200
@@ -52,7 +55,11 @@ class Scored(NamedTuple):
         if isinstance(world, ArenaSettings):
             controller, scorer = as_controller(self.robot), Scorer(self.experiment)
             return validation_replay(world, controller, scorer, start - 1, self.seed, caption)
-        simulation = Simulation(as_modular(self.robot), world, start - 1, self.seed)
+        robot = as_modular(self.robot)
+        if is_rewarded(self.experiment):
+            life = next(itertools.islice(fresh_lives(world, robot, self.seed), start - 1, None))
+            return life_replay(life, validation_steps(self.experiment), life.live, caption)
+        simulation = Simulation(robot, world, start - 1, self.seed)
         return trial_replay(simulation, trials[start - 1], caption)
 
 
@@ -143,11 +150,12 @@ def _stages(folder: Path, title: str, trial_steps: int) -> Reel:
     def replay(evaluation: int) -> Replay:
         experiment = draft_of(folder).check()  # The run may have been extended.
         work = Work(experiment, read_robot, open_board=board_driver)
-        arena = experiment.world
-        assert isinstance(arena, ArenaSettings)  # No other world has on-line runs.
+        world, last = experiment.world, evaluation * trial_steps
         caption = title, f"Up to evaluation {evaluation:,}"
         with Store(folder) as store:
-            return stretch_replay(arena, work, store, evaluation * trial_steps, caption)
+            if isinstance(world, ArenaSettings):
+                return stretch_replay(world, work, store, last, caption)
+            return life_stretch_replay(world, work, store, last, caption)
 
     return Reel("Evaluation", latest, replay)
 

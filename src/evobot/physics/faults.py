@@ -8,6 +8,8 @@ from evobot.errors import EvobotError, quoted, suggestion
 from evobot.robot.robot import Robot
 from evobot.settings import NonNegative, SettingError, Settings, Whole
 
+_VERBS = {"jam": "jams", "limp": "goes limp", "dead-sensor": "goes dead"}
+
 
 class Fault(Settings):
     """From `time` seconds into a life, and for good. It strikes one `robot`, or else all."""
@@ -29,6 +31,12 @@ class Fault(Settings):
             if self.part is None:
                 raise SettingError("part", "the fault needs a part to strike; give its id")
         return self
+
+    def __str__(self) -> str:
+        victim = self.part if self.robot is None else f"robot {self.robot}'s {self.part}"
+        if self.kind == "friction":
+            return f"the friction becomes {self.friction:g}"
+        return f"{victim} {_VERBS[self.kind]}"
 
     def victims(self, robot: Robot) -> list[int]:
         """The numbers of the motors or sensors struck: all of a part's, or the one so labelled."""

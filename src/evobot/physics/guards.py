@@ -19,7 +19,7 @@ from evobot.robot.vectors import (
 )
 
 # No motor or contact of these robots comes near either speed; only a failing solver does.
-_UNSTABLE_SPEED = 20.0
+UNSTABLE_SPEED = 20.0
 _UNSTABLE_SPIN = 5000.0
 
 
@@ -64,7 +64,7 @@ def is_unstable(engine: Engine, free_fall_speed: float) -> bool:
     for speed in engine.qvel:
         if not abs(speed) < _UNSTABLE_SPIN + free_fall_speed:
             return True
-    return length(vector(engine.qvel)) > _UNSTABLE_SPEED + free_fall_speed
+    return length(vector(engine.qvel)) > UNSTABLE_SPEED + free_fall_speed
 
 
 @compiled

@@ -47,8 +47,8 @@ class Simulation:
         self.steps = 0
         self.ending = Ending.OVERLAP if self.scene.placement.blocked else None
         self.light_changes: list[LightChange] = []
-        self._data = self.scene.initial_data()
-        self._rig = rig = self.scene.rig(robot, self._data)
+        self.data = self.scene.initial_data()
+        self._rig = rig = self.scene.rig(robot, self.data)
         self._handle = loop.handle_of(rig)
         self._sensor_noise = stream(seed, "sensors", trial) if world.sensor_noise else None
         self._motor_noise = stream(seed, "motors", trial) if world.motor_noise else None
@@ -79,7 +79,7 @@ class Simulation:
 
     def link_frame(self, link: int) -> Frame:
         """Takes whatever is on a link from where it was assembled to where it is now."""
-        body = self._data.body(f"link{link}")
+        body = self.data.body(f"link{link}")
         return Frame(body.xpos.copy(), body.xmat.reshape(3, 3).copy())
 
     def set_light(self, light: int, position: Array, intensity: float) -> None:
@@ -90,7 +90,7 @@ class Simulation:
         self.light_changes.append(LightChange(self.steps, light, (*position.tolist(),), intensity))
         if not np.array_equal(position, self._rig.engine.mocap_pos[light]):
             self._rig.engine.mocap_pos[light] = position
-            mujoco.mj_step1(self.scene.model, self._data)
+            mujoco.mj_step1(self.scene.model, self.data)
 
     def stop(self) -> None:
         self.ending = self.ending or Ending.STOPPED

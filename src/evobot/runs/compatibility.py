@@ -9,7 +9,7 @@ from evobot.errors import warn
 from evobot.files import File
 from evobot.offline.settings import BrainVariation, OfflineEvolution
 from evobot.offline.vectors import USED_SETTINGS
-from evobot.online.settings import OnlineSettings
+from evobot.online.settings import OnlineSettings, SchemeSettings
 from evobot.physics.world import World
 from evobot.runs.robot_settings import ControllerSettings, RobotSettings
 from evobot.settings import SettingError, dotted
@@ -20,26 +20,66 @@ RADIO = ("radio_range", "message_loss")
 """The world's settings that matter only to a scheme that broadcasts."""
 
 
+_ONLINE_ONLY = ("robots", "faults", "rescue_after", *RADIO)
+_OFFLINE_ONLY = ("duration", "limits", "variation")
+_NO_TRIALS = "a life has no end, and no trials to fail or vary"
+
+
 def check_physics(
     world: World, robot: RobotSettings, task: str | File, evolution: Evolution | None
 ) -> None:
-    if task == "chasing" and not world.lights:
+    if isinstance(evolution, SchemeSettings):
+        _check_life(world, robot, task, evolution)
+    else:
+        _check_trials(world, robot, task, evolution)
+    if task in ("chasing", "phototaxis") and not world.lights:
         raise SettingError("task", "there is no light to chase; add one to the world")
+
+
+def _check_trials(
+    world: World, robot: RobotSettings, task: str | File, evolution: OfflineEvolution | None
+) -> None:
+    with _within("world"):
+        world.refuse_unused(*_ONLINE_ONLY, because="evolution.scheme is not an on-line one")
+    if task == "phototaxis":
+        raise SettingError("task", 'this is a reward for on-line schemes; use "chasing"')
     if evolution is None:
         return
     if task == "chasing" and world.limits.motor_reversals is not None:
         warn("chasing rewards a robot for burning out early; `evobot new chase` has a fairer task")
-    if not isinstance(evolution, OfflineEvolution):
-        raise SettingError(
-            "evolution.scheme",
-            f"{evolution.scheme!r} is not available for modular robots; "
-            'use "offline", or set world.kind to "arena"',
-        )
     if evolution.mode == "brain" and robot.file is None:
         raise SettingError("robot.file", "evolving only a brain needs a body; name a robot")
     if evolution.algorithm == "hyperneat":
         with _within("robot"):
             robot.refuse_unused("keep_brain", because="HyperNEAT paints every brain afresh")
+
+
+def _check_life(
+    world: World, robot: RobotSettings, task: str | File, evolution: OnlineSettings
+) -> None:
+    if robot.file is None:
+        fix = 'name a robot, or set world.kind to "arena" for e-pucks'
+        raise SettingError("robot.file", f"on-line evolution needs a body; {fix}")
+    if task == "chasing" or (isinstance(task, File) and task.suffix != ".py"):
+        fix = 'use "racing", "phototaxis", or a .py file with an evobot.Reward'
+        raise SettingError("task", f"on-line, a robot must reward itself at each step; {fix}")
+    with _within("world"):
+        world.refuse_unused(*_OFFLINE_ONLY, because=_NO_TRIALS)
+    if 1 < len(world.starts) < world.robots:
+        problem = f"there are {len(world.starts)} starts for {world.robots} robots"
+        raise SettingError("world.starts", f"{problem}; give one for each, or one for a grid")
+    _check_faults(world, evolution)
+    _check_radio(world, evolution)
+
+
+def _check_faults(world: World, evolution: OnlineSettings) -> None:
+    seconds = evolution.steps * world.control_step
+    for number, fault in enumerate(world.faults):
+        if (fault.robot or 0) >= world.robots:
+            problem = f"there is no robot {fault.robot}; they are numbered 0 to {world.robots - 1}"
+            raise SettingError(f"world.faults.{number}.robot", problem)
+        if fault.time >= seconds:
+            warn(f"the run ends at {seconds:g} s, before the fault at {fault.time:g} s strikes")
 
 
 def check_arena(
@@ -50,11 +90,15 @@ def check_arena(
         return
     if isinstance(evolution, OfflineEvolution):
         _check_offline(arena, evolution)
+    _check_radio(arena, evolution)
+
+
+def _check_radio(world: World | ArenaSettings, evolution: Evolution) -> None:
     if isinstance(evolution, OfflineEvolution) or not evolution.radio_interval:
         with _within("world"):
             because = f"the {evolution.scheme} scheme does not use the robots' radio"
-            arena.refuse_unused(*RADIO, because=because)
-    elif arena.robots == 1:
+            world.refuse_unused(*RADIO, because=because)
+    elif world.robots == 1:
         raise SettingError(
             "world.robots",
             f"the {evolution.scheme} scheme needs robots to meet, but there is only one; "
@@ -74,6 +118,9 @@ def check_model(model: World | ArenaSettings | None, evolution: Evolution | None
     if model:
         with _within("model"):
             model.refuse_unused("robots", *RADIO, because="a robot is alone in its model")
+            if isinstance(model, World):
+                model.refuse_unused("faults", because="a robot is never told of its faults")
+                model.refuse_unused(*_OFFLINE_ONLY, because=_NO_TRIALS)
 
 
 def _check_lights(

@@ -33,6 +33,7 @@ from evobot.runs.study_settings import StudySettings
 from evobot.runs.variants import Variants
 from evobot.settings import Settings, file_name, open_file
 from evobot.tasks.builtin import BUILT_IN
+from evobot.tasks.living import BODY_REWARDS
 from evobot.tasks.loading import LOADERS
 from evobot.tasks.rewards import REWARDS
 
@@ -54,7 +55,7 @@ SCHEMES = Variants(
 
 # For each kind of world: its built-in tasks, the default first; and the suffixes of task files.
 _TASKS: dict[str, tuple[Collection[str], Collection[str]]] = {
-    "physics": (BUILT_IN, LOADERS),
+    "physics": (BUILT_IN | BODY_REWARDS, LOADERS),
     "arena": (REWARDS, (".py",)),
 }
 
@@ -133,8 +134,14 @@ class Experiment(Settings):
         return self
 
 
+def is_rewarded(experiment: Experiment) -> bool:
+    """Whether the task is a `Reward`, given step by step, or else a `Task` that scores trials."""
+    is_online = isinstance(experiment.evolution, SchemeSettings)
+    return is_online or isinstance(experiment.world, ArenaSettings)
+
+
 def validation_steps(experiment: Experiment) -> int:
-    """The length of a fresh trial in the arena: unless it is set, ten times an on-line test's."""
+    """The control steps of a fresh trial under a reward: unless it is set, ten times an on-line test's."""
     scheme = experiment.evolution
     timing = scheme if isinstance(scheme, SchemeSettings) else SchemeSettings()
     chosen: int | None = getattr(experiment.world, "validation_steps", None)

@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from evobot.online.world import Floats, LivingWorld, Model
+from evobot.physics.world import World
+from evobot.runs.arena_habitat import ArenaHabitat
+from evobot.runs.modular_habitat import ModularHabitat
+from evobot.runs.work import Work
 from evobot.tasks.score import Score
 
 
@@ -23,3 +27,8 @@ class Habitat(Protocol):
 
     def validate(self, genomes: Sequence[Any], seed: int) -> list[Score]:
         """Score each from fresh starts, exactly as `simulate` would."""
+
+
+def habitat_of(work: Work) -> Habitat:
+    is_modular = isinstance(work.experiment.world, World)
+    return ModularHabitat.of(work) if is_modular else ArenaHabitat.of(work)

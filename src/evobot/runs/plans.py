@@ -9,7 +9,7 @@ from evobot.errors import EvobotError
 from evobot.offline.settings import OfflineEvolution
 from evobot.online.settings import OnlineSettings
 from evobot.runs.algorithms import algorithm_for
-from evobot.runs.arena_habitat import ArenaHabitat
+from evobot.runs.habitat import habitat_of
 from evobot.runs.offline_loop import OfflineLoop
 from evobot.runs.online_loop import OnlineLoop
 from evobot.runs.progress import Listener
@@ -37,7 +37,7 @@ def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
     if not isinstance(settings, OfflineEvolution):
         # The backend has nothing to do, but servers must refuse.
         with site.backend(work.scorer), work.board() as driver:
-            yield OnlineLoop(seed, settings, ArenaHabitat.of(work), driver)
+            yield OnlineLoop(seed, settings, habitat_of(work), driver)
         return
     algorithm = algorithm_for(work, settings)
     with site.backend(work.scorer) as evaluate:

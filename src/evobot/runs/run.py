@@ -9,6 +9,8 @@ from typing import Any
 from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.robot.robot import Robot
+from evobot.online.world import Floats
+from evobot.runs.brain_genes import BrainGenes
 from evobot.runs.experiment import Experiment
 from evobot.runs.folder import CHAMPION, MEMBERS
 from evobot.runs.genomes import read_genome
@@ -90,8 +92,14 @@ def _individual(store: Store, number: int) -> Robot | Controller | None:
     if store.rows("SELECT 1 FROM genomes WHERE id = ?", number):
         robot = read_genome(store, number)
     elif "genes" in _tables(store) and (genes := read_genes(store, number)) is not None:
-        robot = read_genome(store, champion_of(store)["id"]).with_weights(genes)
+        robot = _with_genes(read_genome(store, champion_of(store)["id"]), genes)
     return robot
+
+
+def _with_genes(relative: Robot | Controller, genes: Floats) -> Robot | Controller:
+    if isinstance(relative, Controller):
+        return relative.with_weights(genes)
+    return BrainGenes.fitting(relative, genes).robot(genes)
 
 
 def champion_of(store: Store) -> dict[str, Any]:

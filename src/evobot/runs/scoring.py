@@ -9,14 +9,15 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from evobot.arena.readings import RewardFunction
-from evobot.arena.settings import ArenaSettings
+from evobot.online.world import Floats
+from evobot.physics.world import World
 from evobot.errors import EvobotError, quoted
 from evobot.files import File
-from evobot.runs.experiment import TASK_FROM_PYTHON, Experiment, validation_steps
+from evobot.runs.experiment import TASK_FROM_PYTHON, Experiment, is_rewarded, validation_steps
 from evobot.tasks.builtin import BUILT_IN
 from evobot.tasks.driving import drive, reward_function
 from evobot.tasks.evaluation import evaluate
+from evobot.tasks.living import BODY_REWARDS, try_afresh
 from evobot.tasks.loading import LOADERS, Evaluation
 from evobot.tasks.rewards import REWARDS, Reward
 from evobot.tasks.score import Score
@@ -26,7 +27,7 @@ from evobot.tasks.user_code import Base, subclass_in
 MAX_WORKERS = 1024
 
 TaskClass = type[Task] | type[Reward]
-"""A task that is given from Python: for modular robots, or for the arena."""
+"""A task that is given from Python: for whole trials, or on-line and in the arena for each step."""
 
 
 class Job(NamedTuple):
@@ -43,24 +44,27 @@ class Scorer:
 
     def check(self) -> None:
         """Report a task that cannot be loaded, before any work."""
-        if isinstance(self.experiment.world, ArenaSettings):
+        if is_rewarded(self.experiment):
             self.reward()
         else:
             self._evaluation()
 
     def __call__(self, genome: Any, seed: int) -> Score:
         world = self.experiment.world
-        if isinstance(world, ArenaSettings):
-            return drive(self.reward(), world, [genome], validation_steps(self.experiment), seed)[0]
-        return self._evaluation()(world, genome, seed)
+        if isinstance(world, World) and not is_rewarded(self.experiment):
+            return self._evaluation()(world, genome, seed)
+        steps = validation_steps(self.experiment)
+        if isinstance(world, World):
+            return try_afresh(self.reward(), world, genome, steps, seed)
+        return drive(self.reward(), world, [genome], steps, seed)[0]
 
-    def reward(self) -> RewardFunction:
-        """The task of an experiment in the arena."""
+    def reward(self) -> Callable[[Any], Floats]:
+        """The task of an experiment that `is_rewarded`, as a function of its world's readings."""
         task = self.experiment.task
         if isinstance(task, File):
             return reward_function(subclass_in(task, Reward))
         if not task.startswith(TASK_FROM_PYTHON):
-            return REWARDS[task]
+            return (BODY_REWARDS if isinstance(self.experiment.world, World) else REWARDS)[task]
         return reward_function(self._given(task, Reward))
 
     def _evaluation(self) -> Evaluation:
@@ -76,7 +80,7 @@ class Scorer:
         if self.task_class is None:
             raise EvobotError(f"the task {name} was given from Python; pass it again as task=")
         if not issubclass(self.task_class, base):
-            problem = f"{name} is not a task where world.kind is {self.experiment.world.kind!r}"
+            problem = f"{name} is not a task for this world and scheme"
             raise EvobotError(f"{problem}; pass a subclass of evobot.{base.__name__}")
         return self.task_class
 

@@ -1,19 +1,19 @@
-"""The replay of a modular robot's trial, made by going through that very trial again."""
+"""Filming modular robots in their world, and making a replay of the film."""
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import mujoco
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from evobot.export.cad.meshes import body_meshes
-from evobot.physics.parts import quaternion_of
+from evobot.physics.mjcf import prefix
+from evobot.physics.rigging import Scene
 from evobot.physics.sensors import INFRARED_RANGE
-from evobot.physics.simulation import Simulation
 from evobot.physics.snapshot import Snapshots
 from evobot.physics.world import LIGHT_RADIUS, Obstacle, Terrain, elevations
 from evobot.robot.assembly import assemble
@@ -23,20 +23,8 @@ from evobot.robot.geometry import Array, X
 from evobot.robot.robot import Robot, sensor_kinds
 from evobot.show import replay_meshes as meshes
 from evobot.show.raster import COLOURS, Colour, Mesh
-from evobot.show.replay import (
-    Chart,
-    Group,
-    Lights,
-    Replay,
-    Trails,
-    View,
-    affordable_stride,
-    filmed_steps,
-)
-from evobot.tasks.replay import replay
-from evobot.tasks.score import TrialScore
+from evobot.show.replay import Chart, Group, Lights, Replay, Trails, View
 
-_FRAME_RATE = 50
 _MAX_DETAILED_PARTS = 100
 """A body with more is drawn as its collision shapes."""
 
@@ -61,7 +49,7 @@ _IMU_TITLES = "Accelerometer (m/s²)", "Gyroscope (rad/s)"
 
 
 class _Film(NamedTuple):
-    """A row for each frame."""
+    """A row for each frame. Links are by robot, and then by number."""
 
     snapshots: Snapshots
     link_positions: Array
@@ -70,55 +58,46 @@ class _Film(NamedTuple):
     light_intensities: Array
 
 
-def trial_replay(
-    simulation: Simulation, trial: TrialScore, caption: tuple[str, ...], stride: int | None = None
-) -> Replay:
-    """Film a scored trial.
+class Camera:
+    """Films the robots of a scene. The rays and charts are those of the first."""
 
-    Args:
-        simulation: A new one, of the robot, world, start and seed that were scored.
-        trial: The outcome, which says when the task stopped and what it did to the lights.
-        caption: What to say of it.
-        stride: The steps between frames; by default, few enough to look smooth.
-    """
-    robot, world, placement = simulation.robot, simulation.world, simulation.scene.placement
-    links = 1 + max(link for part in assemble(robot.body) for link in part.links)
-    movable = [obstacle for obstacle in placement.obstacles if obstacle.is_movable]
-    steps = round(trial.time / world.time_step)
-    if stride is None:
-        affordable = affordable_stride(steps, links + len(movable) + len(placement.lights))
-        stride = max(affordable, round(1 / (_FRAME_RATE * world.time_step)))
-    chosen = filmed_steps(steps, stride)
-    film = _film(simulation, trial, set(chosen), links)
-    parts = film.snapshots["parts"]["position"]
-    walls = (
-        meshes.solid(o.shape, meshes.OBSTACLE) for o in placement.obstacles if not o.is_movable
-    )
-    is_bare = not (placement.obstacles or placement.lights or world.terrain.picture)
-    return Replay(
-        caption=caption,
-        times=np.array(chosen) * world.time_step,
-        scenery=(*_ground(world.terrain, parts[:, 0]), *meshes.merged(walls)),
-        level=0.0 if world.terrain.kind == "flat" else None,
-        robot=tuple(_links(robot.body, film)),
-        movables=(_boxes(movable, film.snapshots["obstacles"]),) if movable else (),
-        lights=Lights(film.light_positions, film.light_intensities, LIGHT_RADIUS),
-        rays=_rays(robot, film.snapshots),
-        trails=Trails(parts[:, :1]),
-        charts=tuple(_charts(robot, film.snapshots)),
-        view=_view(parts, stride * world.time_step, _ROOM if is_bare else _ROOM_FOR_SCENERY),
-    )
+    def __init__(self, robot: Robot, scene: Scene, data: mujoco.MjData) -> None:
+        self._robot, self._scene, self._data = robot, scene, data
+        links = range(1 + max(link for part in assemble(robot.body) for link in part.links))
+        names = [[f"{prefix(n)}link{link}" for link in links] for n in range(scene.world.robots)]
+        self._links = np.array([[scene.model.body(name).id for name in own] for own in names])
+        self._movable = [box for box in scene.placement.obstacles if box.is_movable]
+        self._frames: list[tuple[np.void, Array, Array, Array, Array]] = []
+        self.poses_a_frame = self._links.size + len(self._movable) + len(scene.placement.lights)
 
+    def shoot(self, snapshot: np.void, light_intensities: Array) -> None:
+        data = self._data
+        poses = data.xpos[self._links], data.xquat[self._links], data.mocap_pos.copy()
+        self._frames.append((snapshot, *poses, light_intensities))
 
-def _film(simulation: Simulation, trial: TrialScore, chosen: set[int], links: int) -> _Film:
-    rows = []
-    snapshots = itertools.chain([simulation.snapshot()], replay(simulation, trial))
-    for step, snapshot in enumerate(snapshots):
-        if step in chosen:
-            positions, axes = zip(*map(simulation.link_frame, range(links)), strict=True)
-            lights = simulation.light_positions, simulation.light_intensities
-            rows.append((snapshot, positions, [*map(quaternion_of, axes)], *lights))
-    return _Film(*map(np.array, zip(*rows, strict=True)))
+    def replay(self, times: Array, caption: tuple[str, ...]) -> Replay:
+        """Of the frames shot so far, which were at these `times`."""
+        film = _Film(*map(np.array, zip(*self._frames, strict=True)))
+        robot, world, placement = self._robot, self._scene.world, self._scene.placement
+        parts = film.snapshots["parts"]["position"]
+        roots = parts[:, :: len(robot.parts)]
+        fixed = (box for box in placement.obstacles if not box.is_movable)
+        walls = meshes.merged(meshes.solid(box.shape, meshes.OBSTACLE) for box in fixed)
+        is_bare = not (placement.obstacles or placement.lights or world.terrain.picture)
+        movables = film.snapshots["obstacles"]
+        return Replay(
+            caption=caption,
+            times=times,
+            scenery=(*_ground(world.terrain, roots.reshape(-1, 3)), *walls),
+            level=0.0 if world.terrain.kind == "flat" else None,
+            robot=tuple(_links(robot.body, film)),
+            movables=(_boxes(self._movable, movables),) if self._movable else (),
+            lights=Lights(film.light_positions, film.light_intensities, LIGHT_RADIUS),
+            rays=_rays(robot, film.snapshots),
+            trails=Trails(roots),
+            charts=tuple(_charts(robot, film.snapshots)),
+            view=_view(parts, times, _ROOM if is_bare else _ROOM_FOR_SCENERY),
+        )
 
 
 def _ground(terrain: Terrain, path: Array) -> tuple[Mesh, ...]:
@@ -143,8 +122,8 @@ def _links(body: Body, film: _Film) -> Iterator[Group]:
         for piece in body_meshes(body):
             colour = COLOURS[piece.role]
             models[piece.link].append(Mesh(piece.vertices, piece.faces, colour, piece.frame))
-    for link in range(film.link_positions.shape[1]):
-        poses = film.link_positions[:, [link]], film.link_quaternions[:, [link]]
+    for link in range(film.link_positions.shape[2]):
+        poses = film.link_positions[:, :, link], film.link_quaternions[:, :, link]
         yield Group(meshes.merged(models[link]), *poses, meshes.merged(shapes[link]))
 
 
@@ -172,7 +151,8 @@ def _charts(robot: Robot, snapshots: Snapshots) -> Iterator[Chart]:
     """What the brain put out, and what it took in, noise included."""
     snapshots = snapshots[np.arange(len(snapshots)).clip(1, len(snapshots) - 1)]  # 0 is blank.
     if robot.motors:
-        yield Chart("Motor commands (0 to 1)", (*robot.motors,), snapshots["motors"]["output"])
+        commands = snapshots["motors"]["output"][:, : len(robot.motors)]
+        yield Chart("Motor commands (0 to 1)", (*robot.motors,), commands)
     columns: defaultdict[str, list[int]] = defaultdict(list)
     wiring = zip(sensor_kinds(robot), robot.brain.layout.inputs, strict=True)
     for sensor, (kind, address) in enumerate(wiring):
@@ -184,9 +164,10 @@ def _charts(robot: Robot, snapshots: Snapshots) -> Iterator[Chart]:
         yield Chart(title, names, snapshots["sensors"]["input"][:, sensors])
 
 
-def _view(parts: Array, interval: float, room: float) -> View:
+def _view(parts: Array, times: Array, room: float) -> View:
     """From ahead and to one side of the way that the robot goes, so that its trail shows."""
     middles = (parts.min(axis=1) + parts.max(axis=1)) / 2
+    interval = times[1] if len(times) > 1 else _CAMERA_STEADINESS
     targets = gaussian_filter1d(middles, _CAMERA_STEADINESS / interval, axis=0, mode="nearest")
     x, y, _ = middles[-1] - middles[0]
     azimuth, elevation = math.atan2(y, x) - math.radians(65), math.radians(32)

@@ -11,10 +11,10 @@ from evobot.compiled import compiled
 
 
 class Reward(abc.ABC):
-    """Says how well robots in the arena are doing; higher is better. Define `per_step`.
+    """Says how well robots are doing, on-line or in the arena; higher is better.
 
-    Instances are made with no arguments, and must keep no state: they are shown blocks of steps
-    of no fixed length, from many robots and trials at once.
+    Define `per_step`. Instances are made with no arguments, and must keep no state: they are shown
+    blocks of steps of no fixed length, from many robots and trials at once.
     """
 
     @abc.abstractmethod

@@ -1,11 +1,13 @@
 """The figures of an on-line run: what its robots believed, what they achieved, and their σ."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from evobot.physics.faults import Fault
 from evobot.robot.geometry import Array
 from evobot.runs.store import Store
 from evobot.show.report.content import Exhibit
@@ -17,6 +19,7 @@ _TIME = "Simulated time (min)"
 _STORED = "Champion's stored fitness"
 _MOST_SPANS = 100
 _MOST_ROBOTS = 6
+_MOST_FAULTS = 10
 
 
 class Evaluations(NamedTuple):
@@ -50,18 +53,22 @@ class Evaluations(NamedTuple):
         return f"over {60 * self.edges[1]:,.6g} s"
 
 
-def performance(evaluations: Evaluations, curve: Curve) -> Exhibit:
+def performance(evaluations: Evaluations, curve: Curve, faults: Sequence[Fault]) -> Exhibit:
     x, actual = evaluations.minutes, curve.means(evaluations.edges)
     stored = means_by(evaluations.span, evaluations.champion_fitness, len(x))
     figure, [axes] = stacked(2.4, x_label=_TIME)
     line(axes, x, stored, RED, _STORED, "--")
     line(axes, x, actual, BLUE, "Performance")
+    struck = [fault for fault in faults if fault.time < 60 * x[-1]]
+    for number, fault in enumerate(struck):
+        axes.axvline(fault.time / 60, color=GREY, linestyle=":", label=None if number else "Fault")
     axes.set(ylabel="Reward per step", xlim=(0, None))
     legend_above(figure, axes)
     caption = (
         "Performance is what the robots really earned, whatever was driving them, recovery "
         f"included. Each point is a mean over the robots, and {evaluations.spans}."
     )
+    caption += "".join(f" At {fault.time:g} s, {fault}." for fault in struck[:_MOST_FAULTS])
     columns = {"minutes": x, "performance": actual, "champion_fitness": stored}
     return Exhibit("performance", "Performance", caption, columns, figure)
 

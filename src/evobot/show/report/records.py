@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from evobot.arena.settings import ArenaSettings
 from evobot.files import File
 from evobot.online.settings import SchemeSettings
 from evobot.robot.geometry import Array
@@ -51,7 +50,8 @@ class Record:
     @property
     def fitness_unit(self) -> str:
         """To follow the name of an axis."""
-        return " (m)" if self.experiment.task in _IN_METRES else ""
+        unit = " (m/s)" if self.is_online else " (m)"
+        return unit if self.experiment.task in _IN_METRES else ""
 
     @property
     def result(self) -> float:
@@ -85,8 +85,7 @@ def read_record(folder: Path) -> Record | None:
 
 
 def minutes_a_step(experiment: Experiment) -> float:
-    world = experiment.world
-    return (world.control_step if isinstance(world, ArenaSettings) else world.time_step) / 60
+    return experiment.world.control_step / 60
 
 
 def without_failures(fitness: Array) -> Array:

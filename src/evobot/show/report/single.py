@@ -8,6 +8,7 @@ from typing import Any
 
 from evobot.arena.settings import ArenaSettings
 from evobot.files import File
+from evobot.physics.world import World
 from evobot.runs.experiment import validation_steps
 from evobot.runs.genomes import read_genome
 from evobot.runs.run import champion_of
@@ -30,6 +31,7 @@ _RESULTS = {
     "stored_fitness": "Its stored fitness",
     "mean_performance": "Mean performance",
     "final_performance": "Final performance",
+    "rescues": "Rescues",
 }
 _SETTINGS = ("scheme", "algorithm", "mode")
 _SCORES = "SELECT fitness FROM {} = ? ORDER BY start"
@@ -41,7 +43,8 @@ def run_section(record: Record, title: str, read_file: GenomeReader) -> Section:
         exhibits = (
             _online(record, store, read_file) if record.is_online else _offline(record, store)
         )
-    if record.is_online and not _can_be_lived_again(record):
+    is_in_arena = isinstance(record.experiment.world, ArenaSettings)
+    if record.is_online and is_in_arena and not _can_be_lived_again(record):
         cautions.append(
             "The paths that the robots drove while they evolved are not drawn: that would take "
             "running a reward's own code or a board's firmware, which a report never does."
@@ -95,7 +98,8 @@ def _online(record: Record, store: Store, read_file: GenomeReader) -> list[Exhib
         hall, crowned = online.hall_of_fame(store), champion_of(store)
         champion = read_genome(store, crowned["id"])
         scores = store.rows(_SCORES.format("validations WHERE champion"), crowned["id"])
-    exhibits = [online.performance(evaluations, curve), online.robots(evaluations)]
+    faults = experiment.world.faults if isinstance(experiment.world, World) else ()
+    exhibits = [online.performance(evaluations, curve, faults), online.robots(evaluations)]
     exhibits += online.sigma(evaluations)
     if isinstance(arena := experiment.world, ArenaSettings) and _can_be_lived_again(record):
         exhibits.append(lived_paths(Work(experiment, read_file), store, arena, last_step))

@@ -1,0 +1,1 @@
+"""Modular robots that live on in one world, and are never put back at the start."""

@@ -1,0 +1,110 @@
+"""The 3-D world as a habitat for on-line runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evobot.errors import EvobotError, located
+from evobot.online.world import Floats, Model, Senders, State
+from evobot.physics.life.injuries import striking_step
+from evobot.physics.life.life import Life
+from evobot.physics.world import World
+from evobot.robot.catalogue import Sensor
+from evobot.robot.hardware import check_hardware
+from evobot.robot.robot import Robot, sensor_kinds
+from evobot.runs.brain_genes import BrainGenes
+from evobot.runs.experiment import validation_steps
+from evobot.runs.genomes import as_modular
+from evobot.runs.robot_settings import RobotSettings
+from evobot.runs.work import Work
+from evobot.tasks.living import BodyReward, try_afresh
+from evobot.tasks.score import Score
+
+_TRIAL_RUN_STEPS = 2
+
+
+class LivingBodies:
+    """A life as a `LivingWorld`."""
+
+    def __init__(self, life: Life, genes: BrainGenes, reward: BodyReward) -> None:
+        self.life, self._genes, self._reward = life, genes, reward
+        self.robots = life.world.robots
+        self.gene_bounds, self.resting_genome = genes.bounds, genes.resting
+
+    def advance(self, genomes: Floats, steps: int) -> tuple[Floats, Senders]:
+        for robot, genome in enumerate(genomes):
+            self.life.install(self._genes.robot(genome).brain, robot)
+        return self._reward(self.life.live(steps)), self.life.listen()
+
+    def state(self) -> State:
+        return self.life.state()
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self.life.restore(state)
+
+
+@dataclass(frozen=True)
+class ModularHabitat:
+    """All robots have the body and neurons of one ancestor; and its values too, if `keep_brain`."""
+
+    world: World
+    model_world: World | None
+    genes: BrainGenes
+    keep_brain: bool
+    reward: BodyReward
+    validation_steps: int
+
+    @classmethod
+    def of(cls, work: Work) -> Self:
+        experiment = work.experiment
+        world, robot, model = experiment.world, experiment.robot, experiment.model
+        assert isinstance(world, World)
+        assert isinstance(robot, RobotSettings)
+        assert isinstance(model, World | None)
+        assert robot.file
+        with located(robot.file.name):
+            ancestor = as_modular(work.read_genome(robot.file, robot.planar))
+            check_hardware(ancestor, robot.hardware)
+            _check_ancestor(ancestor, experiment.task)
+        genes, steps = BrainGenes.of(ancestor), validation_steps(experiment)
+        habitat = cls(world, model, genes, robot.keep_brain, work.scorer.reward(), steps)
+        for place in filter(None, (world, model)):  # Find any mistake before a run is begun.
+            habitat.reward(Life(ancestor, place, experiment.seed).live(_TRIAL_RUN_STEPS))
+        return habitat
+
+    @property
+    def first_genes(self) -> Floats | None:
+        return self.genes.inherited if self.keep_brain else None
+
+    @property
+    def model(self) -> Model | None:
+        return self._imagine if self.model_world else None
+
+    @property
+    def last_change(self) -> int:
+        return max((striking_step(fault, self.world) for fault in self.world.faults), default=0)
+
+    def living(self, seed: int) -> LivingBodies:
+        return LivingBodies(Life(self.genes.ancestor, self.world, seed), self.genes, self.reward)
+
+    def genome(self, genes: Floats) -> Robot:
+        return self.genes.robot(genes)
+
+    def validate(self, genomes: Sequence[Robot], seed: int) -> list[Score]:
+        steps = self.validation_steps
+        return [try_afresh(self.reward, self.world, robot, steps, seed) for robot in genomes]
+
+    def _imagine(self, genomes: Floats, steps: int, seed: int) -> Floats:
+        assert self.model_world
+        lives = (Life(self.genome(genes), self.model_world, seed) for genes in genomes)
+        return np.array([self.reward(life.live(steps)).mean() for life in lives], np.float32)
+
+
+def _check_ancestor(ancestor: Robot, task: object) -> None:
+    if not ancestor.motors:
+        raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
+    if task == "phototaxis" and Sensor.LIGHT not in sensor_kinds(ancestor):
+        raise EvobotError("the robot has no light sensor, so phototaxis cannot reward it; add one")
