@@ -7,6 +7,7 @@ import numpy as np
 from cmaes import CMA
 from numpy.random import Generator
 
+from evobot.cma_state import restore_state, state_of
 from evobot.offline.algorithm import (
     Breeder,
     Candidate,
@@ -21,16 +22,6 @@ from evobot.robot.geometry import Array
 
 MAX_GENES = 2000
 
-# The library saves itself only as a pickle. These are all that change from one generation to
-# the next and bear on the search; the names on the left are ours, and are stored.
-_STATE = {
-    "mean": "_mean",
-    "sigma": "_sigma",
-    "covariance": "_C",
-    "sigma_path": "_p_sigma",
-    "covariance_path": "_pc",
-    "generation": "_g",
-}
 _CONVERGED = 1e-4
 """A spread, as a share of each gene's range, at which the search starts again from its mean."""
 
@@ -72,14 +63,12 @@ class CmaEs(Generic[Genome]):
         self._search = CMA(mean, self._settings.step_size, population_size=self._settings.lambda_)
 
     def state(self) -> State:
-        return {ours: np.array(getattr(self._search, its)).tolist() for ours, its in _STATE.items()}
+        return {name: value.tolist() for name, value in state_of(self._search).items()}
 
     def restore(self, population: list[Individual[Genome]], state: State) -> None:
         self.population = population
         self._start(np.array(state["mean"]))
-        for ours, its in _STATE.items():
-            value = state[ours]
-            setattr(self._search, its, np.array(value) if isinstance(value, list) else value)
+        restore_state(self._search, state)
 
 
 def _folded(point: Array) -> Array:
