@@ -7,6 +7,7 @@ import numpy as np
 from evobot.online.populations import Encapsulated
 from evobot.online.records import Kind
 from evobot.online.scheme import Robots, Scheme
+from evobot.online.screening import Candidates
 from evobot.online.settings import DistributedSettings
 from evobot.online.world import Floats
 
@@ -61,16 +62,18 @@ class Mating(Encapsulated[DistributedSettings]):
         super()._conclude(robots)
         widen(self._spans, robots, self.champions(robots)[1])
 
-    def _propose(self, robots: Robots) -> None:
-        super()._propose(robots)
-        robots = self._challenging(robots[self._has_partner[robots]])
-        random, shape = self._random("mating"), self._driving.shape
+    def _breed(self, robots: Robots) -> Candidates:
+        candidates = super()._breed(robots)
+        mating = self._has_partner[robots] & candidates.challenging
+        robots, random = robots[mating], self._random("mating")
+        shape = self._robots, *candidates.genomes.shape[1:]
         from_partner = random.random(shape, np.float32)[robots] < 0.5
-        children = np.where(from_partner, self._partners[robots], self.champions(robots)[0])
-        sigma = self._trials["sigma"][robots, np.newaxis]
-        children += sigma * random.standard_normal(shape, np.float32)[robots]
-        self._driving[robots] = children.clip(self._lowest, self._highest)
+        partners, own = self._partners[robots], self.champions(robots)[0]
+        children = np.where(from_partner, partners[:, np.newaxis], own[:, np.newaxis])
+        children += candidates.trials["sigma"][mating, :, np.newaxis] * self._normal(random, robots)
+        candidates.genomes[mating] = children.clip(self._lowest, self._highest)
         self._has_partner[robots] = False
+        return candidates
 
 
 class _Resident(Scheme[DistributedSettings]):

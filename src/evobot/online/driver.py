@@ -12,7 +12,7 @@ from evobot.online.populations import Encapsulated, Island, Master, RandomSearch
 from evobot.online.records import EVALUATION, History, Records, champion_dtype
 from evobot.online.scheme import Scheme
 from evobot.online.settings import OnlineSettings
-from evobot.online.world import Floats, LivingWorld, State, joined, part
+from evobot.online.world import Floats, LivingWorld, Model, State, joined, part
 
 _SCHEMES: dict[str, type[Scheme[Any]]] = {
     "mu-plus-one": Encapsulated,
@@ -28,7 +28,11 @@ MAX_STORED_GENES = 2**28
 
 
 def make_scheme(
-    settings: OnlineSettings, world: LivingWorld, seed: int, start: ArrayLike | None = None
+    settings: OnlineSettings,
+    world: LivingWorld,
+    seed: int,
+    start: ArrayLike | None = None,
+    model: Model | None = None,
 ) -> Scheme[Any]:
     genomes = getattr(settings, "mu", 1) * (1 if settings.scheme == "master" else world.robots)
     if genomes * len(world.resting_genome) > MAX_STORED_GENES:
@@ -37,7 +41,8 @@ def make_scheme(
             "use a lower mu, fewer robots or a smaller controller",
             "evolution.mu",
         )
-    return _SCHEMES[getattr(settings, "algorithm", settings.scheme)](settings, world, seed, start)
+    scheme = _SCHEMES[getattr(settings, "algorithm", settings.scheme)]
+    return scheme(settings, world, seed, start, model)
 
 
 class Driver:
@@ -49,11 +54,12 @@ class Driver:
         world: LivingWorld,
         seed: int,
         start: ArrayLike | None = None,
+        model: Model | None = None,
     ) -> None:
         """Evolve the robots of a new `world`, from the genome `start` or else from random ones."""
         self.settings = settings
         self._world = world
-        self._scheme = make_scheme(settings, world, seed, start)
+        self._scheme = make_scheme(settings, world, seed, start, model)
         self._reported = np.full_like(self._scheme.ask(), np.nan)
         no_champions = np.empty(0, champion_dtype(self._reported.shape[1]))
         self._nothing = History(np.empty(0, EVALUATION), no_champions, np.empty(0))
@@ -61,6 +67,11 @@ class Driver:
     @property
     def step(self) -> int:
         return self._scheme.step
+
+    @property
+    def model_steps(self) -> int:
+        """The steps imagined so far, by all robots together."""
+        return self._scheme.model_steps
 
     @property
     def last_step(self) -> int:

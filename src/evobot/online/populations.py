@@ -17,6 +17,7 @@ from evobot.online.mu_plus_one import (
 )
 from evobot.online.records import Kind, Records
 from evobot.online.scheme import OwnSettings, Robots, Scheme
+from evobot.online.screening import Candidates
 from evobot.online.settings import (
     EncapsulatedSettings,
     IslandSettings,
@@ -76,29 +77,39 @@ class Encapsulated(Scheme[OwnSettings]):
         )
 
     def _conclude(self, robots: Robots) -> None:
-        _conclude_each(robots, *self._arrays())
+        populations = self._members, self._genomes
+        _conclude_each(robots, self._homes, *populations, self._rules, self._trials, self._driving)
 
     def _propose(self, robots: Robots) -> None:
-        random = self._random("proposals")
-        dice = random.random(self._robots * len(DICE.names or ()), np.float32).view(DICE)
-        normal = random.standard_normal(self._driving.shape, np.float32)
-        _propose_each(robots, *self._arrays(), dice, normal)
+        self._begin(robots, self._breed(robots))
 
-    def _challenging(self, robots: Robots) -> Robots:
-        return robots.compress(self._trials["kind"][robots] == Kind.CHALLENGER)
+    def _breed(self, robots: Robots) -> Candidates:
+        """Each candidate has parents of its own, so screening chooses among those too."""
+        random, count = self._random("proposals"), self.settings.candidates
+        dice = random.random((self._robots, count * len(DICE.names or ())), np.float32)
+        normal = self._normal(random, robots)
+        trials = self._trials.take(robots.repeat(count)).reshape(-1, count)
+        candidates = Candidates(trials, np.empty_like(normal))
+        populations = self._homes[robots], self._members, self._genomes
+        _propose_each(*populations, self._rules, dice[robots].view(DICE), normal, *candidates)
+        return candidates
 
-    def _arrays(self) -> tuple[Robots, Records, Floats, Rules, Records, Floats]:
-        return self._homes, self._members, self._genomes, self._rules, self._trials, self._driving
+    def _normal(self, random: np.random.Generator, robots: Robots) -> Floats:
+        """A draw from N(0, 1) for each gene of each of these robots' candidates."""
+        shape = self._robots, self.settings.candidates, len(self._lowest)
+        return random.standard_normal(shape, np.float32)[robots]
 
 
 class RandomSearch(Encapsulated[EncapsulatedSettings]):
     """The baseline: as `Encapsulated`, but every challenger is a new random genome."""
 
-    def _propose(self, robots: Robots) -> None:
-        super()._propose(robots)
-        robots = self._challenging(robots)
-        self._driving[robots] = self._random_genomes("guesses", self._robots)[robots]
-        self._trials["sigma"][robots] = 0
+    def _breed(self, robots: Robots) -> Candidates:
+        candidates = super()._breed(robots)
+        guesses = self._random_genomes("guesses", self._robots, self.settings.candidates)
+        challenging = candidates.challenging
+        candidates.genomes[challenging] = guesses[robots[challenging]]
+        candidates.trials["sigma"] = 0
+        return candidates
 
 
 class Island(Encapsulated[IslandSettings]):
@@ -120,13 +131,14 @@ class Island(Encapsulated[IslandSettings]):
         self._migrants[listeners[tested]] = genomes[tested]
         self._has_migrant[listeners[tested]] = True
 
-    def _propose(self, robots: Robots) -> None:
-        super()._propose(robots)
+    def _breed(self, robots: Robots) -> Candidates:
+        trials, genomes = candidates = super()._breed(robots)
         willing = self._random("migration").random(self._robots) < self.settings.migration_rate
-        hosts = self._challenging(robots[(willing & self._has_migrant)[robots]])
-        self._driving[hosts] = self._migrants[hosts]
-        self._trials["kind"][hosts], self._trials["sigma"][hosts] = Kind.MIGRANT, 0
-        self._has_migrant[hosts] = False
+        hosting = (willing & self._has_migrant)[robots] & candidates.challenging
+        genomes[hosting] = self._migrants[robots[hosting], np.newaxis]
+        trials["kind"][hosting], trials["sigma"][hosting] = Kind.MIGRANT, 0
+        self._has_migrant[robots[hosting]] = False
+        return candidates
 
 
 class Master(Encapsulated[MasterSettings]):
@@ -138,19 +150,21 @@ class Master(Encapsulated[MasterSettings]):
 
 @compiled
 def _propose_each(
-    robots: Robots,
     homes: Robots,
     members: Records,
     genomes: Floats,
     rules: Rules,
-    trials: Records,
-    driving: Floats,
     dice: Records,
     normal: Floats,
+    trials: Records,
+    candidates: Floats,
 ) -> None:
-    for robot in robots:
-        population = Population(members[homes[robot]], genomes[homes[robot]])
-        propose(population, rules, dice[robot], normal[robot], trials[robot], driving[robot])
+    for row, home in enumerate(homes):
+        population = Population(members[home], genomes[home])
+        for n in range(trials.shape[1]):
+            dice[row, n].reevaluate = dice[row, 0].reevaluate  # A robot decides that only once.
+            trial, genome = trials[row, n], candidates[row, n]
+            propose(population, rules, dice[row, n], normal[row, n], trial, genome)
 
 
 @compiled

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from evobot.errors import EvobotError
 from evobot.online.records import EVALUATION, Records
+from evobot.online.screening import Candidates, screen
 from evobot.online.settings import SchemeSettings
 from evobot.online.trial import TRIAL, Timing, score_trials
-from evobot.online.world import NOBODY, Floats, LivingWorld, Senders, State
-from evobot.randomness import stream
+from evobot.online.world import NOBODY, Floats, LivingWorld, Model, Senders, State
+from evobot.randomness import derived_seed, stream
 
 Robots: TypeAlias = NDArray[np.intp]
 OwnSettings = TypeVar("OwnSettings", bound=SchemeSettings)
@@ -30,11 +31,20 @@ class Scheme(ABC, Generic[OwnSettings]):
     _saved: ClassVar[tuple[str, ...]] = ("_trials", "_driving")
 
     def __init__(
-        self, settings: OwnSettings, world: LivingWorld, seed: int, start: ArrayLike | None = None
+        self,
+        settings: OwnSettings,
+        world: LivingWorld,
+        seed: int,
+        start: ArrayLike | None = None,
+        model: Model | None = None,
     ) -> None:
         """Begin from the genome `start`, or else from random ones. Only `world`'s shape is read."""
+        if settings.screening and model is None:
+            raise ValueError("screening needs a model")
         self.settings = settings
         self.step = 0
+        self.model_steps = 0
+        self._model = model
         self._seed = seed
         self._robots = world.robots
         self._lowest, self._highest = world.gene_bounds
@@ -71,10 +81,12 @@ class Scheme(ABC, Generic[OwnSettings]):
     def state(self) -> State:
         # Repacked, since the padding between a record's fields holds whatever was in memory.
         arrays = {n.lstrip("_"): repack_fields(getattr(self, n).copy()) for n in self._saved}
+        if self.settings.screening:
+            arrays["model_steps"] = np.array(self.model_steps)
         return {"step": np.array(self.step), **arrays}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        self.step = int(state["step"])
+        self.step, self.model_steps = int(state["step"]), int(state.get("model_steps", 0))
         for name in self._saved:
             getattr(self, name)[:] = state[name.lstrip("_")]
 
@@ -97,6 +109,18 @@ class Scheme(ABC, Generic[OwnSettings]):
     def _receive(self, listeners: Robots, senders: Robots) -> None:
         """Deliver radio messages. On board, only here may one robot's data reach another."""
         raise TypeError(f"{type(self).__name__} has no use for a radio")
+
+    def _begin(self, robots: Robots, candidates: Candidates) -> None:
+        """Give each robot its first candidate, or the best if they are challengers to screen."""
+        screening, count = self.settings.screening, self.settings.candidates
+        chosen = np.arange(0, len(robots) * count, count)
+        if screening and self._model and (challenging := candidates.challenging).any():
+            rivals = candidates.genomes[challenging]
+            seed = derived_seed(self._seed, "online", "screening", self.step)
+            chosen[challenging] += screen(rivals, self._model, screening.steps, seed)
+            self.model_steps += len(rivals) * count * screening.steps
+        self._trials.put(robots, candidates.trials.take(chosen))
+        self._driving[robots] = candidates.genomes.reshape(-1, len(self._lowest)).take(chosen, 0)
 
     def _random(self, purpose: str) -> np.random.Generator:
         return stream(self._seed, "online", purpose, self.step)

@@ -14,6 +14,13 @@ Share = Annotated[float, Field(strict=True, gt=0, le=1)]
 _SIGMAS = ("sigma_initial", "sigma_min", "sigma_max")
 
 
+class Screening(Settings):
+    """A challenger is the best of `candidates`, each tried for `steps` in the robot's model."""
+
+    candidates: Annotated[int, Field(strict=True, ge=2, le=1000)] = 5
+    steps: Steps = 100
+
+
 class SchemeSettings(Settings):
     """What all schemes share. The defaults are those of the chapter's tables 5.2 and 5.3."""
 
@@ -31,6 +38,13 @@ class SchemeSettings(Settings):
 
     early_stop_steps: Steps | None = None
     early_stop_margin: NonNegative = 0.1
+
+    screening: Screening | None = None
+
+    @property
+    def candidates(self) -> int:
+        """How many genomes are bred for each that gets a trial."""
+        return self.screening.candidates if self.screening else 1
 
     @property
     def trial_steps(self) -> int:
@@ -146,7 +160,7 @@ class DistributedSettings(SchemeSettings):
     @model_validator(mode="after")
     def _check_algorithm(self) -> Self:
         own_settings = {
-            "mating": {*_SIGMAS, "reevaluation_rate", "combine", "early_stop_steps"},
+            "mating": {*_SIGMAS, "reevaluation_rate", "combine", "early_stop_steps", "screening"},
             "gene-transfer": {"sigma", "transfer_share"},
             "medea": {"sigma", "lifetime_evaluations"},
         }

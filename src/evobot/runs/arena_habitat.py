@@ -8,6 +8,7 @@ import numpy as np
 
 from evobot.arena.controller import Controller
 from evobot.arena.living import LivingArena
+from evobot.arena.model import ArenaModel
 from evobot.arena.perceptron import PerceptronSettings
 from evobot.arena.readings import RewardFunction
 from evobot.arena.settings import ArenaSettings
@@ -33,6 +34,7 @@ class ArenaHabitat:
     keep_weights: bool
     reward: RewardFunction
     validation_steps: int
+    model: ArenaModel | None = None
 
     @classmethod
     def of(cls, work: Work) -> Self:
@@ -49,15 +51,17 @@ class ArenaHabitat:
         reward = work.scorer.reward()
         if work.experiment.task not in REWARDS:  # Find a user's mistake before a run is begun.
             drive(reward, arena, [ancestor], _TRIAL_RUN_STEPS, work.experiment.seed)
-        return cls(arena, ancestor, keep_weights, reward, validation_steps(work.experiment))
+        rough = work.experiment.model
+        model = ArenaModel(rough, ancestor, reward) if isinstance(rough, ArenaSettings) else None
+        return cls(arena, ancestor, keep_weights, reward, validation_steps(work.experiment), model)
 
     @property
     def first_genes(self) -> Floats | None:
         return np.array(self.ancestor.weights, np.float32) if self.keep_weights else None
 
     @property
-    def model(self) -> None:
-        return None
+    def last_change(self) -> int:
+        return 0
 
     def living(self, seed: int) -> LivingArena:
         return LivingArena(self.arena, self.ancestor, self.reward, seed)

@@ -16,6 +16,10 @@ class Habitat(Protocol):
     def model(self) -> Model | None:
         """The robots' on-board simulator, if the experiment has a `[model]`."""
 
+    @property
+    def last_change(self) -> int:
+        """The step after which the world stays the same; 0 if it never changes."""
+
     def living(self, seed: int) -> LivingWorld: ...
 
     def genome(self, genes: Floats) -> Any:

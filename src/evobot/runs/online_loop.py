@@ -41,7 +41,7 @@ class OnlineLoop:
         world = habitat.living(seed)
         self._settings, self._habitat, self._robots = settings, habitat, world.robots
         self._validation_seed = validation_seed(seed)
-        self._driver = board or Driver(settings, world, seed, habitat.first_genes)
+        self._driver = board or Driver(settings, world, seed, habitat.first_genes, habitat.model)
         self._hall = HallOfFame(world.robots, len(world.resting_genome))
         self._totals = _Totals()
         trials = _trials_between_commits(world.robots * settings.trial_steps)
@@ -104,9 +104,15 @@ class OnlineLoop:
             "stored_fitness": float(stored),
             "evaluations": totals.evaluations,
             "robot_steps": step * self._robots,
+            **self._model_cost(),
             "mean_performance": totals.performance / step,
             "final_performance": float(totals.latest.mean()),
         }
+
+    def _model_cost(self) -> dict[str, int]:
+        if self._settings.screening and isinstance(self._driver, Driver):
+            return {"model_steps": self._driver.model_steps}
+        return {}
 
     def _progress(self, store: Store) -> Progress:
         """As of the last commit."""

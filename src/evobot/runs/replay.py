@@ -44,7 +44,9 @@ def replay(
     with work.board() as board:
         habitat = ArenaHabitat.of(work)
         world = board.world if board else habitat.living(experiment.seed)
-        driver = board or Driver(settings, world, experiment.seed, habitat.first_genes)
+        driver = board or Driver(
+            settings, world, experiment.seed, habitat.first_genes, habitat.model
+        )
         if state := read_state(store, first):
             driver.restore(part(state, "driver"))
         driver.advance(first - first % settings.tick - driver.step)
