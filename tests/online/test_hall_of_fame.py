@@ -22,7 +22,7 @@ def by_hand(steps):
                 crowned.append((robot, step, fitness, [gene]))
             reigns[reigning[robot]] = gene, fitness
             reign_of_each.append(reigning[robot])
-            ended.append((robot, step, 0, 0, 0, False, 0, fitness))
+            ended.append((robot, step, 0, 0, 0, False, 0, fitness, False))
         records = np.array(ended, EVALUATION), np.array(crowned, champion_dtype(1))
         histories.append(History(*records, np.empty(0)))
     return histories, reign_of_each, reigns

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evobot.errors import EvobotError
+from evobot.online.cma_es import CmaEs, MasterCmaEs
 from evobot.online.distributed import GeneTransfer, Mating, Medea
 from evobot.online.populations import Encapsulated, Island, Master, RandomSearch
 from evobot.online.records import EVALUATION, History, Records, champion_dtype
@@ -14,14 +15,16 @@ from evobot.online.scheme import Scheme
 from evobot.online.settings import OnlineSettings
 from evobot.online.world import Floats, LivingWorld, Model, State, joined, part
 
-_SCHEMES: dict[str, type[Scheme[Any]]] = {
-    "mu-plus-one": Encapsulated,
-    "random-search": RandomSearch,
-    "island": Island,
-    "master": Master,
-    "mating": Mating,
-    "gene-transfer": GeneTransfer,
-    "medea": Medea,
+_SCHEMES: dict[tuple[str, str | None], type[Scheme[Any]]] = {
+    ("encapsulated", "mu-plus-one"): Encapsulated,
+    ("encapsulated", "random-search"): RandomSearch,
+    ("encapsulated", "cma-es"): CmaEs,
+    ("island", None): Island,
+    ("master", "mu-plus-one"): Master,
+    ("master", "cma-es"): MasterCmaEs,
+    ("distributed", "mating"): Mating,
+    ("distributed", "gene-transfer"): GeneTransfer,
+    ("distributed", "medea"): Medea,
 }
 # A gigabyte of float32.
 MAX_STORED_GENES = 2**28
@@ -33,16 +36,30 @@ def make_scheme(
     seed: int,
     start: ArrayLike | None = None,
     model: Model | None = None,
+    last_change: int = 0,
 ) -> Scheme[Any]:
-    genomes = getattr(settings, "mu", 1) * (1 if settings.scheme == "master" else world.robots)
-    if genomes * len(world.resting_genome) > MAX_STORED_GENES:
-        raise EvobotError(
-            f"{genomes:,} genomes of {len(world.resting_genome):,} genes would take over 1 GB; "
-            "use a lower mu, fewer robots or a smaller controller",
-            "evolution.mu",
-        )
-    scheme = _SCHEMES[getattr(settings, "algorithm", settings.scheme)]
-    return scheme(settings, world, seed, start, model)
+    _check_memory(settings, world.robots, len(world.resting_genome))
+    scheme = _SCHEMES[settings.scheme, getattr(settings, "algorithm", None)]
+    return scheme(settings, world, seed, start, model, last_change)
+
+
+def _check_memory(settings: OnlineSettings, robots: int, genes: int) -> None:
+    mu, populations = getattr(settings, "mu", 1), 1 if settings.scheme == "master" else robots
+    needs = {
+        "mu": (populations * mu, "a lower mu"),
+        "screening.candidates": (robots * settings.candidates, "fewer candidates"),
+    }
+    if getattr(settings, "algorithm", None) == "cma-es":
+        # A matrix of doubles each; and to adapt one, another for each genome of a generation.
+        matrices = populations + max(2 * mu, robots // populations)
+        needs["algorithm"] = (2 * genes * matrices, '"mu-plus-one"')
+    for key, (genomes, remedy) in needs.items():
+        if genomes * genes > MAX_STORED_GENES:
+            raise EvobotError(
+                f"with genomes of {genes:,} genes, this would take over 1 GB; "
+                f"use {remedy}, fewer robots or a smaller controller",
+                f"evolution.{key}",
+            )
 
 
 class Driver:
@@ -55,11 +72,15 @@ class Driver:
         seed: int,
         start: ArrayLike | None = None,
         model: Model | None = None,
+        last_change: int = 0,
     ) -> None:
-        """Evolve the robots of a new `world`, from the genome `start` or else from random ones."""
+        """Evolve the robots of a new `world`, from the genome `start` or else from random ones.
+
+        Screening needs a `model`. Fitness earned before step `last_change` is marked as outdated.
+        """
         self.settings = settings
         self._world = world
-        self._scheme = make_scheme(settings, world, seed, start, model)
+        self._scheme = make_scheme(settings, world, seed, start, model, last_change)
         self._reported = np.full_like(self._scheme.ask(), np.nan)
         no_champions = np.empty(0, champion_dtype(self._reported.shape[1]))
         self._nothing = History(np.empty(0, EVALUATION), no_champions, np.empty(0))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.online.records import History, Records, champion_dtype
-from evobot.online.world import State
+from evobot.online.world import State, joined, part
 from evobot.randomness import derived_seed
 
 SIZE = 10
@@ -56,6 +56,31 @@ class HallOfFame:
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         self._reigning, self._deposed = state["reigning"].copy(), state["deposed"].copy()
+
+
+class HallSinceChange(HallOfFame):
+    """For a world that changes: once any champion has been scored since, only such ones count."""
+
+    def __init__(self, robots: int, genes: int) -> None:
+        super().__init__(robots, genes)
+        self._since = HallOfFame(robots, genes)
+
+    def members(self) -> Records:
+        recent = self._since.members()
+        return recent if len(recent) else super().members()
+
+    def add(self, history: History) -> NDArray[np.int64]:
+        evaluations = history.evaluations.copy()
+        evaluations["champion_fitness"][evaluations["outdated"]] = -np.inf
+        self._since.add(history._replace(evaluations=evaluations))
+        return super().add(history)
+
+    def state(self) -> State:
+        return joined({"ever": super().state(), "since": self._since.state()})
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        super().restore(part(state, "ever"))
+        self._since.restore(part(state, "since"))
 
 
 def best_distinct(reigns: Records) -> Records:

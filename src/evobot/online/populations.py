@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evobot.compiled import compiled
 from evobot.online.mu_plus_one import (
@@ -31,10 +32,21 @@ class Encapsulated(Scheme[OwnSettings]):
     """Each robot runs (μ+1)-ONLINE by itself. Without `PopulationSettings`, μ is 1."""
 
     _saved: ClassVar[tuple[str, ...]] = (*Scheme._saved, "_members", "_genomes")
+    _saved_if_changing = ("_before_change",)
 
     def champions(self, robots: Robots) -> tuple[Floats, Floats]:
         homes = self._homes[robots]
         return self._genomes[homes, CHAMPION], self._members["fitness"][homes, CHAMPION]
+
+    def _untested_since_change(self, robots: Robots) -> NDArray[np.bool_]:
+        homes = self._homes[robots]
+        champions, before = self._members[homes, CHAMPION, np.newaxis], self._before_change[homes]
+        same = (champions["name"] == before["name"]) & (champions["scores"] == before["scores"])
+        return np.asarray(same.any(axis=1))
+
+    @property
+    def _mu(self) -> int:
+        return self.settings.mu if isinstance(self.settings, PopulationSettings) else 1
 
     def _assign_homes(self) -> Robots:
         """The population for which each robot works."""
@@ -42,12 +54,12 @@ class Encapsulated(Scheme[OwnSettings]):
 
     def _prepare(self) -> None:
         settings = self.settings
-        mu = settings.mu if isinstance(settings, PopulationSettings) else 1
         self._rules = self._make_rules()
         self._homes = self._assign_homes()
-        self._genomes = self._first_genomes(self._homes.max() + 1, mu)
+        self._genomes = self._first_genomes(self._homes.max() + 1, self._mu)
         self._members = np.zeros(self._genomes.shape[:2], MEMBER)
-        self._members["name"], self._members["fitness"] = np.arange(mu), FITNESS_MIN
+        self._members["name"], self._members["fitness"] = np.arange(self._mu), FITNESS_MIN
+        self._before_change = self._members.copy()
         if self._start is None:
             self._members["sigma"] = settings.sigma_initial
             self._propose(np.arange(self._robots))
@@ -79,6 +91,8 @@ class Encapsulated(Scheme[OwnSettings]):
     def _conclude(self, robots: Robots) -> None:
         populations = self._members, self._genomes
         _conclude_each(robots, self._homes, *populations, self._rules, self._trials, self._driving)
+        if self._scores_predate_change:
+            self._before_change[:] = self._members
 
     def _propose(self, robots: Robots) -> None:
         self._begin(robots, self._breed(robots))

@@ -34,6 +34,7 @@ EVALUATION = np.dtype(
         ("accepted", "?"),  # whether a challenger or migrant entered the population
         ("sigma", "f4"),  # of the mutation that made the genome; 0 if there was none
         ("champion_fitness", "f4"),  # the robot's, afterwards
+        ("outdated", "?"),  # whether that fitness was earned before the world last changed
     ]
 )
 

@@ -29,6 +29,7 @@ class Scheme(ABC, Generic[OwnSettings]):
 
     # The attributes that change during a run. All are arrays.
     _saved: ClassVar[tuple[str, ...]] = ("_trials", "_driving")
+    _saved_if_changing: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
         self,
@@ -37,6 +38,7 @@ class Scheme(ABC, Generic[OwnSettings]):
         seed: int,
         start: ArrayLike | None = None,
         model: Model | None = None,
+        last_change: int = 0,
     ) -> None:
         """Begin from the genome `start`, or else from random ones. Only `world`'s shape is read."""
         if settings.screening and model is None:
@@ -45,6 +47,7 @@ class Scheme(ABC, Generic[OwnSettings]):
         self.step = 0
         self.model_steps = 0
         self._model = model
+        self._last_change = last_change
         self._seed = seed
         self._robots = world.robots
         self._lowest, self._highest = world.gene_bounds
@@ -80,14 +83,14 @@ class Scheme(ABC, Generic[OwnSettings]):
 
     def state(self) -> State:
         # Repacked, since the padding between a record's fields holds whatever was in memory.
-        arrays = {n.lstrip("_"): repack_fields(getattr(self, n).copy()) for n in self._saved}
+        arrays = {n.lstrip("_"): repack_fields(getattr(self, n).copy()) for n in self._saved_names}
         if self.settings.screening:
             arrays["model_steps"] = np.array(self.model_steps)
         return {"step": np.array(self.step), **arrays}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         self.step, self.model_steps = int(state["step"]), int(state.get("model_steps", 0))
-        for name in self._saved:
+        for name in self._saved_names:
             getattr(self, name)[:] = state[name.lstrip("_")]
 
     @abstractmethod
@@ -109,6 +112,20 @@ class Scheme(ABC, Generic[OwnSettings]):
     def _receive(self, listeners: Robots, senders: Robots) -> None:
         """Deliver radio messages. On board, only here may one robot's data reach another."""
         raise TypeError(f"{type(self).__name__} has no use for a radio")
+
+    def _untested_since_change(self, robots: Robots) -> NDArray[np.bool_]:
+        """Whether each robot's champion was last scored before the world's last change."""
+        return np.full(len(robots), self._scores_predate_change)
+
+    @property
+    def _scores_predate_change(self) -> bool:
+        """Whether a trial that ends now may have been scored, in part, before the last change."""
+        first_scored = self.step - self.settings.evaluation_steps
+        return self._last_change > 0 and first_scored < self._last_change
+
+    @property
+    def _saved_names(self) -> tuple[str, ...]:
+        return self._saved + (self._saved_if_changing if self._last_change else ())
 
     def _begin(self, robots: Robots, candidates: Candidates) -> None:
         """Give each robot its first candidate, or the best if they are challengers to screen."""
@@ -138,6 +155,7 @@ class Scheme(ABC, Generic[OwnSettings]):
         evaluations, trials = np.empty(len(robots), EVALUATION), self._trials.take(robots)
         evaluations["robot"], evaluations["step"] = robots, self.step
         evaluations["champion_fitness"] = self.champions(robots)[1]
+        evaluations["outdated"] = self._last_change and self._untested_since_change(robots)
         for field in ("kind", "scored_steps", "score", "accepted", "sigma"):
             evaluations[field] = trials[field]
         return evaluations

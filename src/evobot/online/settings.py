@@ -113,9 +113,30 @@ class PopulationSettings(SchemeSettings):
         return self
 
 
-class EncapsulatedSettings(PopulationSettings):
+class AlgorithmSettings(PopulationSettings):
+    """What the schemes that can run CMA-ES share."""
+
+    algorithm: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_mu(cls, data: Any) -> Any:
+        """CMA-ES needs several parents. Six is Hansen's default for the arena's 18 genes."""
+        adapts = isinstance(data, dict) and data.get("algorithm") == "cma-es"
+        return {"mu": 6, **data} if adapts else data
+
+    @model_validator(mode="after")
+    def _check_cma_es(self) -> Self:
+        if self.algorithm == "cma-es":
+            if self.mu == 1:
+                raise SettingError("mu", "CMA-ES needs several parents; use at least 2")
+            self.refuse_unused("tournament", "crossover_rate", because="CMA-ES picks no mates")
+        return self
+
+
+class EncapsulatedSettings(AlgorithmSettings):
     scheme: Literal["encapsulated"] = "encapsulated"
-    algorithm: Literal["mu-plus-one", "random-search"] = "mu-plus-one"
+    algorithm: Literal["mu-plus-one", "random-search", "cma-es"] = "mu-plus-one"
 
     @model_validator(mode="after")
     def _check_algorithm(self) -> Self:
@@ -134,8 +155,9 @@ class IslandSettings(PopulationSettings):
         return self.broadcast_steps
 
 
-class MasterSettings(PopulationSettings):
+class MasterSettings(AlgorithmSettings):
     scheme: Literal["master"] = "master"
+    algorithm: Literal["mu-plus-one", "cma-es"] = "mu-plus-one"
 
 
 class DistributedSettings(SchemeSettings):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.online.driver import Driver
-from evobot.online.hall_of_fame import HallOfFame, validation_seed
+from evobot.online.hall_of_fame import HallOfFame, HallSinceChange, validation_seed
 from evobot.online.records import WINDOW_STEPS, History
 from evobot.online.settings import OnlineSettings
 from evobot.online.world import State, joined, part
@@ -41,8 +41,11 @@ class OnlineLoop:
         world = habitat.living(seed)
         self._settings, self._habitat, self._robots = settings, habitat, world.robots
         self._validation_seed = validation_seed(seed)
-        self._driver = board or Driver(settings, world, seed, habitat.first_genes, habitat.model)
-        self._hall = HallOfFame(world.robots, len(world.resting_genome))
+        self._driver = board or Driver(
+            settings, world, seed, habitat.first_genes, habitat.model, habitat.last_change
+        )
+        hall = HallSinceChange if habitat.last_change else HallOfFame
+        self._hall = hall(world.robots, len(world.resting_genome))
         self._totals = _Totals()
         trials = _trials_between_commits(world.robots * settings.trial_steps)
         self._commit_steps = settings.trial_steps * (_TRIALS_ON_A_BOARD if board else trials)
