@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from evobot.api.reporting import report as report
     from evobot.api.robots import load_robot as load_robot
     from evobot.api.robots import save_robot as save_robot
+    from evobot.api.simulating import audit as audit
     from evobot.api.simulating import simulate as simulate
     from evobot.arena.controller import Controller as Controller
     from evobot.arena.readings import Readings as Readings
@@ -40,6 +41,7 @@ _HOMES = {
     "Run": "runs.run",
     "Task": "tasks.task",
     "Trial": "tasks.task",
+    "audit": "api.simulating",
     "evolve": "api.evolving",
     "inspect": "api.describing",
     "load_experiment": "api.experiments",

@@ -47,7 +47,7 @@ def evolve(
         overwrite: Whether to replace a run that is in `out`.
         seed: In place of the experiment's.
         changes: Settings to change, such as `{"evolution.mu": 10}`.
-        task: A subclass of `Task`, or for the arena of `Reward`, in place of the experiment's.
+        task: A subclass of `Task` or `Reward`, in place of the experiment's.
         workers: Threads; by default one for each core. The result does not depend on it.
         cluster: The address of a Dask scheduler, to work there instead.
         servers: The `host:port` of each connection to an evobot or RoboGen server, likewise.

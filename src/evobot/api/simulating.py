@@ -1,4 +1,6 @@
-"""Scoring one robot."""
+"""Scoring one robot, and auditing that score."""
+
+from typing import Any
 
 from evobot.api.experiments import Changes, Source
 from evobot.api.subject import Subject, robot_and_experiment
@@ -7,6 +9,7 @@ from evobot.arena.settings import ArenaSettings
 from evobot.errors import located
 from evobot.robot.hardware import check_hardware
 from evobot.robot.robot import Robot
+from evobot.runs.audit.auditing import audit_of
 from evobot.runs.experiment import Experiment
 from evobot.runs.genomes import as_controller, as_modular
 from evobot.runs.robot_settings import RobotSettings
@@ -31,14 +34,42 @@ def simulate(
             for a run, the very trials that scored its champion.
         seed: For the noise; by default the experiment's.
         changes: Settings to change, by dotted key.
-        task: A subclass of `Task`, or for the arena of `Reward`, in place of the experiment's.
+        task: A subclass of `Task` or `Reward`, in place of the experiment's.
     """
+    scorer, loaded = _checked(robot, world, changes, seed, task)
+    return scorer(loaded, scorer.experiment.seed)
+
+
+def audit(
+    robot: Subject,
+    world: Source | None = None,
+    *,
+    seed: int | None = None,
+    changes: Changes | None = None,
+    task: TaskClass | None = None,
+) -> dict[str, Any]:
+    """Score a robot as `simulate` does, and again in worlds that differ a little.
+
+    Returns:
+        What `evobot audit --json` prints: its `fitness`, the `median` and `worst` of the `cases`,
+        the share of its score that is `kept`, its `conduct`, and any `flags` that this raises.
+    """
+    return audit_of(*_checked(robot, world, changes, seed, task))
+
+
+def _checked(
+    robot: Subject,
+    world: Source | None,
+    changes: Changes | None,
+    seed: int | None,
+    task: TaskClass | None,
+) -> tuple[Scorer, Robot | Controller]:
     loaded, experiment = robot_and_experiment(robot, world, changes, seed, task)
     scorer = Scorer(experiment, task)
     scorer.check()
     with located("robot" if robot is loaded else str(robot)):
         _check_fits(loaded, experiment)
-    return scorer(loaded, experiment.seed)
+    return scorer, loaded
 
 
 def _check_fits(robot: Robot | Controller, experiment: Experiment) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evobot.cli import examples, reporting, reproduce, robots, runs, serving, viewing
+from evobot.cli import auditing, examples, reporting, reproduce, robots, runs, serving, viewing
 from evobot.cli.terminal import plain_failures
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for command in (
     runs.resume,
     examples.new,
     robots.simulate,
+    auditing.audit,
     viewing.view,
     robots.inspect,
     robots.export,

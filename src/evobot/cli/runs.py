@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import evobot
+from evobot.cli.auditing import verdict
 from evobot.cli.stopping import watched
 from evobot.cli.terminal import AsJson, Seed, Set, changes, print_json
 
@@ -95,6 +96,14 @@ def _print_summary(summary: Mapping[str, Any]) -> None:
     if "mean_performance" in summary:
         mean, final = summary["mean_performance"], summary["final_performance"]
         print(f"Performance {mean:.3f} over the whole run, and {final:.3f} at its end.")
+    if "model_steps" in summary:
+        share = summary["model_steps"] / summary["robot_steps"]
+        print(f"The on-board simulators took {share:,.1f} steps for each real one.")
+    if summary.get("rescues"):
+        print(f"Times that a robot had to be stood up again: {summary['rescues']:,}.")
+    if "audit_median" in summary:
+        audit = (summary[f"audit_{name}"] for name in ("median", "worst", "kept", "flags"))
+        print(*verdict(*audit), sep="\n")
     print(f"Champion: {summary['champion']}")
     print(f"Watch it:  evobot view {shlex.quote(summary['run'])}")
     print(f"Plot it:   evobot report {shlex.quote(summary['run'])}")

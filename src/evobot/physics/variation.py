@@ -1,19 +1,26 @@
 """Trials in a world that is a little different each time, as a real one would be."""
 
-from evobot.physics.world import Start, World
+from numpy.random import Generator
+
+from evobot.physics.world import Start, Variation, World
 from evobot.randomness import stream
 
 
 def conditions(world: World, trial: int, seed: int) -> tuple[World, Start]:
     """The world and the start of one of `world.trials`. Each start's draws are consecutive."""
-    if (variation := world.variation) is None:
-        return world, world.starts[trial]
-    start = world.starts[trial // world.draws]
-    turn, grip, weight, strength = stream(seed, "conditions", trial).uniform(-1, 1, 4).tolist()
+    if world.variation:
+        world = varied(world, world.variation, stream(seed, "conditions", trial))
+    return world, world.starts[trial // world.draws]
+
+
+def varied(world: World, variation: Variation, rng: Generator) -> World:
+    """One draw. Every start turns by the same angle."""
+    turn, grip, weight, strength = rng.uniform(-1, 1, 4).tolist()
+    turn *= variation.heading
     drawn = {
         "friction": world.friction * (1 + grip * variation.friction),
         "mass_scale": world.mass_scale * (1 + weight * variation.mass),
         "motor_strength": world.motor_strength * (1 + strength * variation.motor_strength),
+        "starts": tuple(start.turned(turn) for start in world.starts),
     }
-    heading = start.heading + turn * variation.heading
-    return world.model_copy(update=drawn), start.model_copy(update={"heading": heading})
+    return world.model_copy(update=drawn)

@@ -118,6 +118,9 @@ class Start(Settings):
     position: tuple[Coordinate, Coordinate] = (0.0, 0.0)
     heading: Real = 0.0
 
+    def turned(self, degrees: float) -> Self:
+        return self.model_copy(update={"heading": self.heading + degrees})
+
 
 class Limits(Settings):
     """Guards against behaviour that a real robot could not match, each off unless set.

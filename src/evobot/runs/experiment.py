@@ -141,7 +141,7 @@ def is_rewarded(experiment: Experiment) -> bool:
 
 
 def validation_steps(experiment: Experiment) -> int:
-    """The control steps of a fresh trial under a reward: unless it is set, ten times an on-line test's."""
+    """The control steps of a fresh trial under a reward: by default, ten times a test's."""
     scheme = experiment.evolution
     timing = scheme if isinstance(scheme, SchemeSettings) else SchemeSettings()
     chosen: int | None = getattr(experiment.world, "validation_steps", None)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from evobot.online.driver import Driver
+from evobot.online.settings import OnlineSettings
 from evobot.online.world import Floats, LivingWorld, Model
 from evobot.physics.world import World
 from evobot.runs.arena_habitat import ArenaHabitat
@@ -31,6 +33,10 @@ class Habitat(Protocol):
 
     def validate(self, genomes: Sequence[Any], seed: int) -> list[Score]:
         """Score each from fresh starts, exactly as `simulate` would."""
+
+
+def driver_in(habitat: Habitat, world: LivingWorld, settings: OnlineSettings, seed: int) -> Driver:
+    return Driver(settings, world, seed, habitat.first_genes, habitat.model, habitat.last_change)
 
 
 def habitat_of(work: Work) -> Habitat:

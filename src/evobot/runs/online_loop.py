@@ -14,7 +14,8 @@ from evobot.online.settings import OnlineSettings
 from evobot.online.world import State, joined, part
 from evobot.runs import online_history as tables
 from evobot.runs.genomes import write_champion
-from evobot.runs.habitat import Habitat
+from evobot.runs.habitat import Habitat, driver_in
+from evobot.runs.modular_habitat import LivingBodies
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.store import Store
 from evobot.runs.work import BoardRun
@@ -38,12 +39,10 @@ class OnlineLoop:
     def __init__(
         self, seed: int, settings: OnlineSettings, habitat: Habitat, board: BoardRun | None = None
     ) -> None:
-        world = habitat.living(seed)
+        self._world = world = habitat.living(seed)
         self._settings, self._habitat, self._robots = settings, habitat, world.robots
         self._validation_seed = validation_seed(seed)
-        self._driver = board or Driver(
-            settings, world, seed, habitat.first_genes, habitat.model, habitat.last_change
-        )
+        self._driver = board or driver_in(habitat, world, settings, seed)
         hall = HallSinceChange if habitat.last_change else HallOfFame
         self._hall = hall(world.robots, len(world.resting_genome))
         self._totals = _Totals()
@@ -108,6 +107,7 @@ class OnlineLoop:
             "evaluations": totals.evaluations,
             "robot_steps": step * self._robots,
             **self._model_cost(),
+            **self._rescues(),
             "mean_performance": totals.performance / step,
             "final_performance": float(totals.latest.mean()),
         }
@@ -116,6 +116,10 @@ class OnlineLoop:
         if self._settings.screening and isinstance(self._driver, Driver):
             return {"model_steps": self._driver.model_steps}
         return {}
+
+    def _rescues(self) -> dict[str, int]:
+        world = self._world
+        return {"rescues": world.life.rescues} if isinstance(world, LivingBodies) else {}
 
     def _progress(self, store: Store) -> Progress:
         """As of the last commit."""

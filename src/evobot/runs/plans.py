@@ -9,6 +9,7 @@ from evobot.errors import EvobotError
 from evobot.offline.settings import OfflineEvolution
 from evobot.online.settings import OnlineSettings
 from evobot.runs.algorithms import algorithm_for
+from evobot.runs.audit.auditing import Audited
 from evobot.runs.habitat import habitat_of
 from evobot.runs.offline_loop import OfflineLoop
 from evobot.runs.online_loop import OnlineLoop
@@ -41,7 +42,7 @@ def loop_for(work: Work, site: Site, whole: bool = False) -> Iterator[Loop]:
         return
     algorithm = algorithm_for(work, settings)
     with site.backend(work.scorer) as evaluate:
-        yield OfflineLoop(seed, settings, algorithm, evaluate)
+        yield Audited(OfflineLoop(seed, settings, algorithm, evaluate), work.scorer)
 
 
 @dataclass(frozen=True)

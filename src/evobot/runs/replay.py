@@ -1,4 +1,4 @@
-"""Living any stretch of an on-line run in the arena again, from the keyframe before it."""
+"""Living any stretch of an on-line run again, from the keyframe before it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,11 +11,14 @@ from evobot.errors import EvobotError
 from evobot.online.driver import Driver
 from evobot.online.settings import OnlineSettings
 from evobot.online.world import part
+from evobot.physics.life.life import Life
 from evobot.runs.arena_habitat import ArenaHabitat
 from evobot.runs.board_settings import EMULATOR, BoardSettings
+from evobot.runs.habitat import driver_in
+from evobot.runs.modular_habitat import ModularHabitat
 from evobot.runs.online_history import read_state
 from evobot.runs.store import Store
-from evobot.runs.work import Work
+from evobot.runs.work import BoardRun, Work
 
 
 def replay(
@@ -44,13 +47,29 @@ def replay(
     with work.board() as board:
         habitat = ArenaHabitat.of(work)
         world = board.world if board else habitat.living(experiment.seed)
-        driver = board or Driver(
-            settings, world, experiment.seed, habitat.first_genes, habitat.model
-        )
-        if state := read_state(store, first):
-            driver.restore(part(state, "driver"))
-        driver.advance(first - first % settings.tick - driver.step)
+        driver = board or driver_in(habitat, world, settings, experiment.seed)
+        _wind(driver, store, first - first % settings.tick)
         begun, blocks = driver.step, [world.places[np.newaxis]]
         world.onlooker, world.tap = blocks.append, tap
         driver.advance(last - begun)
     return np.concatenate(blocks)[first - begun : last - begun + 1]
+
+
+def rewound_life(work: Work, store: Store, step: int) -> tuple[Life, Driver]:
+    """A run in the 3-D world as it was at the last tick by `step`, and what drives it on."""
+    seed, settings, habitat = (
+        work.experiment.seed,
+        work.experiment.evolution,
+        ModularHabitat.of(work),
+    )
+    assert isinstance(settings, OnlineSettings)
+    world = habitat.living(seed)
+    driver = driver_in(habitat, world, settings, seed)
+    _wind(driver, store, step - step % settings.tick)
+    return world.life, driver
+
+
+def _wind(driver: Driver | BoardRun, store: Store, step: int) -> None:
+    if state := read_state(store, step):
+        driver.restore(part(state, "driver"))
+    driver.advance(step - driver.step)

@@ -8,8 +8,8 @@ from typing import Any
 
 from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, quoted, suggestion
-from evobot.robot.robot import Robot
 from evobot.online.world import Floats
+from evobot.robot.robot import Robot
 from evobot.runs.brain_genes import BrainGenes
 from evobot.runs.experiment import Experiment
 from evobot.runs.folder import CHAMPION, MEMBERS

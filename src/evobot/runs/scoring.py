@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from evobot.online.world import Floats
-from evobot.physics.world import World
 from evobot.errors import EvobotError, quoted
 from evobot.files import File
+from evobot.online.world import Floats
+from evobot.physics.world import World
 from evobot.runs.experiment import TASK_FROM_PYTHON, Experiment, is_rewarded, validation_steps
 from evobot.tasks.builtin import BUILT_IN
 from evobot.tasks.driving import drive, reward_function

@@ -67,7 +67,10 @@ class Life:
         motion = np.empty((steps, robots, 3))
         for row in range(steps):
             self._live_a_step(motion[row])
-            inputs[row].flat, outputs[row].flat = network.inputs, network.values[: outputs[row].size]
+            inputs[row].flat, outputs[row].flat = (
+                network.inputs,
+                network.values[: outputs[row].size],
+            )
             if self.onlooker:
                 self.onlooker()
         return BodyReadings.of(self.robot, inputs, outputs, motion)

@@ -28,6 +28,8 @@ _RESULTS = {
     "generations": "Generations",
     "evaluations": "Evaluations",
     "best_fitness": "Champion's fitness{unit}",
+    "audit_median": "Its median in the audit",
+    "audit_worst": "Its worst in the audit",
     "stored_fitness": "Its stored fitness",
     "mean_performance": "Mean performance",
     "final_performance": "Final performance",
@@ -49,6 +51,9 @@ def run_section(record: Record, title: str, read_file: GenomeReader) -> Section:
             "The paths that the robots drove while they evolved are not drawn: that would take "
             "running a reward's own code or a board's firmware, which a report never does."
         )
+    cautions += [
+        f"The audit found the champion {flag}." for flag in record.summary.get("audit_flags", ())
+    ]
     return Section(title, exhibits, _facts(record), cautions)
 
 

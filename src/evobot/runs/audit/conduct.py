@@ -1,0 +1,74 @@
+"""Ways of moving that a simulator allows, and a real robot would not match."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from evobot.physics.simulation import Simulation
+from evobot.robot.geometry import Array, Motor
+from evobot.robot.robot import motor_kinds
+from evobot.tasks.replay import replay
+from evobot.tasks.score import TrialScore
+
+LONGEST_HOP = 0.3
+"""Seconds. A longer one would be over 11 cm high, which these servos cannot honestly do."""
+MOST_AIRBORNE = 0.5
+MOST_REVERSALS = 8.0
+"""In a second. At this rate, a servo has time for less than half of its range."""
+
+_SKIP = 0.05
+"""Seconds. A briefer loss of contact is under 3 mm high, and every gait has many."""
+_TWITCH = 0.01
+"""A motor's command has not moved, or a wheel's is not off centre, by less than this."""
+
+
+class Conduct(NamedTuple):
+    """How a robot moved, from when it first touched anything.
+
+    Attributes:
+        airborne: The share of the time that it spent in flights, touching nothing but itself.
+        longest_flight: In seconds.
+        reversals: How often its busiest motor was told to change direction, per second.
+    """
+
+    airborne: float = 0.0
+    longest_flight: float = 0.0
+    reversals: float = 0.0
+
+    @property
+    def flags(self) -> list[str]:
+        is_flying = self.airborne > MOST_AIRBORNE or self.longest_flight > LONGEST_HOP
+        return ["flying"] * is_flying + ["jittering"] * (self.reversals > MOST_REVERSALS)
+
+
+def conduct_in(simulation: Simulation, trial: TrialScore) -> Conduct:
+    """Watch a new simulation go through a trial that was scored."""
+    steps = [
+        (_is_touching(simulation), now["motors"]["output"]) for now in replay(simulation, trial)
+    ]
+    if not steps:
+        return Conduct()
+    touching, commands = map(np.array, zip(*steps, strict=True))
+    motors = zip(commands.T, motor_kinds(simulation.robot), strict=True)
+    reversals = max(itertools.starmap(_reversals, motors), default=0) / trial.time
+    if not touching.any():
+        return Conduct(reversals=reversals)
+    landed = touching[touching.argmax() :]
+    step = simulation.world.time_step
+    flights = (np.diff(np.append(landed, True).nonzero()[0]) - 1) * step
+    airborne = flights[flights > _SKIP].sum() / (len(landed) * step)
+    return Conduct(float(airborne), float(flights.max()), reversals)
+
+
+def _is_touching(simulation: Simulation) -> bool:
+    model = simulation.scene.model
+    owners = model.body_rootid[model.geom_bodyid[simulation.data.contact.geom]]
+    is_robot = owners == model.body("link0").id
+    return bool((is_robot[:, 0] != is_robot[:, 1]).any())
+
+
+def _reversals(commands: Array, motor: Motor) -> int:
+    limited = commands.clip(0, 1)
+    drive = np.diff(limited) if motor is Motor.SERVO else limited - 0.5
+    return int(np.count_nonzero(np.diff(np.sign(drive[np.abs(drive) > _TWITCH]))))
