@@ -11,7 +11,13 @@ from evobot.online.settings import (
     IslandSettings,
     MasterSettings,
 )
+from evobot.physics.life.life import Life
+from evobot.physics.world import World
+from evobot.runs.brain_genes import BrainGenes
+from evobot.runs.modular_habitat import LivingBodies
+from evobot.tasks.living import racing
 from evobot.tasks.rewards import fast_forward
+from tests.robots import WORM, robot
 
 SCHEMES = {
     "encapsulated": EncapsulatedSettings(mu=3, tournament=2, crossover_rate=0.5, combine="average"),
@@ -33,6 +39,14 @@ def arena(seed, controller=None, **settings):
     """The chapter's group of five, unless the settings say otherwise."""
     world = ArenaSettings.checked({"map": "arena2", "robots": 5, **settings})
     return LivingArena(world, controller or PerceptronSettings(), fast_forward, seed)
+
+
+def worms(seed):
+    """Three, with noise, and a fault that strikes in the course of a test."""
+    fault = {"time": 0.4, "kind": "jam", "part": "Neck", "robot": 1}
+    world = {"robots": 3, "motor_noise": 0.05, "message_loss": 0.2, "faults": [fault]}
+    worm = robot(WORM.replace("Neck 0 oscillator 0.8 0 1\n", ""))
+    return LivingBodies(Life(worm, World.checked(world), seed), BrainGenes.of(worm), racing)
 
 
 class Hill:
@@ -63,5 +77,6 @@ WORLDS = {
     "arena": lambda seed: arena(
         seed, PerceptronSettings(hidden=2, recurrent=True), radio_range=0.5, message_loss=0.2
     ),
+    "worms": worms,
     "hill": lambda seed: Hill(),
 }

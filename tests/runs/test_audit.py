@@ -1,0 +1,146 @@
+"""Audits, and evolving under variation."""
+
+import statistics
+
+import mujoco
+import numpy as np
+import pytest
+
+import evobot
+from evobot import EvobotWarning
+from evobot.physics.simulation import Simulation
+from evobot.physics.world import World
+from evobot.robogen.wire.asking import Requests
+from tests.commands import BRIEF
+from tests.commands import evobot as command
+from tests.robots import CAR, WORM, robot
+
+SHORT = {"world": {"duration": 2.0}}
+TWO_GENERATIONS = BRIEF | {"evolution.generations": 2}
+
+
+class Eastward(evobot.Task):
+    def score(self, trial):
+        return trial.path[-1, 0]
+
+
+def test_a_car_keeps_its_score():
+    audit = evobot.audit(robot(CAR), SHORT)
+    assert audit["fitness"] == evobot.simulate(robot(CAR), SHORT).fitness
+    assert (audit["kept"], audit["flags"]) == (pytest.approx(1, abs=0.03), [])
+    assert 0.9 * audit["fitness"] < audit["worst"] == min(audit["cases"].values())
+    assert audit["median"] == statistics.median(audit["cases"].values())
+
+
+def test_each_case_is_the_world_that_it_names():
+    cases = evobot.audit(robot(WORM), SHORT)["cases"]
+    worlds = {
+        "half the time step": {"time_step": 0.0025},
+        "friction -20%": {"friction": 0.8},
+        "mass +10%": {"mass_scale": 1.1},
+        "motor strength -10%": {"motor_strength": 0.9},
+    }
+    for name, world in worlds.items():
+        assert (
+            cases[name] == evobot.simulate(robot(WORM), {"world": SHORT["world"] | world}).fitness
+        )
+    assert len(set(cases.values())) == len(cases) == 16
+
+
+def test_headings_are_what_they_say():
+    audit = evobot.audit(robot(CAR), SHORT, task=Eastward)
+    turned = {int(n[8:-1]): x for n, x in audit["cases"].items() if n.startswith("heading")}
+    assert len(turned) == 4
+    for degrees, x in turned.items():
+        assert x == pytest.approx(audit["fitness"] * np.cos(np.radians(degrees)), abs=0.03)
+
+
+def test_mass_and_strength_reach_the_model():
+    usual, changed = (
+        Simulation(robot(WORM), World(mass_scale=mass, motor_strength=strength)).scene.model
+        for mass, strength in ((1.0, 1.0), (2.0, 0.5))
+    )
+    assert mujoco.mj_getTotalmass(changed) == pytest.approx(2 * mujoco.mj_getTotalmass(usual))
+    assert changed.dof_frictionloss == pytest.approx(usual.dof_frictionloss / 2)
+
+
+@pytest.mark.parametrize(("period", "flags"), [(0.8, []), (0.16, ["jittering"])])
+def test_jittering_is_flagged(period, flags):
+    audit = evobot.audit(robot(WORM.replace("0.8", str(period))), SHORT)
+    assert audit["conduct"]["reversals"] == pytest.approx(2 / period, abs=0.6)
+    assert audit["flags"] == flags
+
+
+def test_flying_is_flagged():
+    audit = evobot.audit(robot(WORM), {"world": {"duration": 3.0, "gravity": [0, 0, -0.3]}})
+    assert audit["flags"] == ["flying"]
+    assert audit["conduct"]["longest_flight"] > 0.5
+
+
+def test_the_drop_at_the_start_is_not_flying():
+    audit = evobot.audit(robot(CAR), {"world": {"duration": 1.0, "terrain": {"kind": "empty"}}})
+    assert audit["flags"] == []
+
+
+def test_no_share_is_given_of_a_score_below_zero():
+    world = {"task": "chasing", "world": {"duration": 0.4, "lights": [{"position": [1, 0, 0]}]}}
+    assert evobot.audit(robot(CAR), world)["kept"] is None
+
+
+@pytest.mark.parametrize(
+    ("example", "changes"),
+    [("walker", TWO_GENERATIONS), ("pretrain", {"evolution.generations": 2})],
+)
+def test_an_off_line_run_ends_with_the_audit_of_its_champion(example, changes, tmp_path):
+    summary = evobot.evolve(example, out=tmp_path, changes=changes).summary()
+    audit = command("audit", tmp_path, "--json").json
+    assert audit["fitness"] == summary["best_fitness"]
+    assert (audit["median"], audit["worst"]) == (summary["audit_median"], summary["audit_worst"])
+    assert len(set(audit["cases"].values())) > 5
+    for arguments in ("audit", "resume"):
+        assert f"the median is {audit['median']:.4g}" in command(arguments, tmp_path).out
+
+
+def test_a_task_that_breaks_in_the_audit_does_not_lose_the_run(tmp_path):
+    class Fussy(evobot.Task):
+        def score(self, trial):
+            return 1 / (len(trial.path) < 100)
+
+    with pytest.warns(EvobotWarning, match="complete, but its champion could not be audited"):
+        run = evobot.evolve("gait", out=tmp_path, changes=TWO_GENERATIONS, task=Fussy)
+    assert (run.best_fitness, "audit_median" in run.summary()) == (1, False)
+
+
+def test_variation_tries_each_start_in_several_worlds():
+    seen = []
+
+    class Noting(Eastward):
+        def before_trial(self, trial):
+            seen.append((trial.index, trial.start[1]))
+
+    world = {"duration": 1.0, "starts": [{}, {"position": [0, 3]}], "variation": {"draws": 3}}
+    first, again, other = (
+        evobot.simulate(robot(CAR), {"world": world}, seed=seed, task=Noting) for seed in (1, 1, 2)
+    )
+    assert seen[:6] == [(0, 0)] * 3 + [(1, 3)] * 3
+    assert first == again != other
+    assert first.fitness == min(scores := {trial.fitness for trial in first.trials})
+    assert len(scores) == 6
+
+
+def test_variation_stays_within_its_spreads():
+    spreads = {"draws": 60, "heading": 30, "friction": 0.5, "mass": 0.25, "motor_strength": 0.1}
+    world = World.checked({"friction": 0.8, "variation": spreads})
+    scenes = [Simulation(robot(CAR), world, trial, seed=1).scene for trial in range(world.trials)]
+    drawn = [
+        (w.starts[0].heading, w.friction / 0.8 - 1, w.mass_scale - 1, w.motor_strength - 1)
+        for w in (scene.world for scene in scenes)
+    ]
+    shares = np.array(drawn) / [30, 0.5, 0.25, 0.1]
+    assert np.abs(shares).max() <= 1
+    assert np.ptp(shares, axis=0).min() > 1.7
+
+
+def test_servers_cannot_carry_variation():
+    with pytest.raises(evobot.EvobotError, match=r"cannot carry the setting world\.variation"):
+        Requests(evobot.load_experiment({"world": {"variation": {}}}))

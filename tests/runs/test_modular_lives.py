@@ -1,0 +1,158 @@
+"""On-line experiments on modular robots."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+import evobot
+from evobot import EvobotError, EvobotWarning
+from evobot.api.replays import reel_of
+from evobot.runs.brain_genes import BrainGenes
+from tests.commands import evobot as command
+from tests.online.worlds import SCHEMES
+from tests.robots import CAR, WORM, random_robots, robot
+
+SHORT = {"evaluations": 6, "recovery_steps": 5, "evaluation_steps": 15}
+JAM = {"time": 2.0, "kind": "jam", "part": "Neck"}
+
+
+@pytest.fixture
+def experiment(tmp_path):
+    def build(text=WORM, evolution=None, task="racing", model=None, **world):
+        (tmp_path / "robot.txt").write_text(text)
+        return {
+            "task": task,
+            "robot": {"file": str(tmp_path / "robot.txt"), "keep_brain": True},
+            "world": world,
+            "evolution": {"scheme": "encapsulated"} | SHORT | (evolution or {}),
+        } | ({"model": model} if model else {})
+
+    return build
+
+
+@pytest.mark.parametrize("name", SCHEMES)
+def test_every_scheme_runs_on_a_group(name, experiment, tmp_path):
+    scheme = SCHEMES[name].model_dump(exclude_none=True) | SHORT
+    model = {"friction": 0.5} if scheme.get("screening") else None
+    run = evobot.evolve(experiment(evolution=scheme, model=model, robots=2), out=tmp_path / "run")
+    summary = run.summary()
+    assert (summary["robot_steps"], summary["rescues"]) == (6 * 20 * 2, 0)
+    assert summary["mean_performance"] > 0
+    assert set(run.table("evaluations")["robot"]) == {0, 1}
+    assert evobot.simulate(run).fitness == run.best_fitness
+    assert run.champion.body == robot(WORM).body
+
+
+def test_a_parked_car_learns_to_drive(experiment, tmp_path):
+    parked = CAR.replace(" 100", " 0").replace(" -100", " 0")
+    timing = {"evaluations": 40, "recovery_steps": 40, "evaluation_steps": 10, "sigma_min": 0.3}
+    run = evobot.evolve(experiment(parked, timing), out=tmp_path / "run")
+    assert run.table("performance")["performance"][0] < 0.005
+    assert evobot.simulate(run.champion).fitness > 0.5
+
+
+def test_any_champion_can_be_had_as_a_robot(experiment, tmp_path):
+    run = evobot.evolve(experiment(evolution={"evaluations": 20}), out=tmp_path / "run")
+    first, original = run.robot(1).brain, robot(WORM).brain
+    assert first.parameters == pytest.approx(original.parameters, abs=1e-6)
+    ids = run.table("champions")["id"]
+    assert run.champion in [run.robot(number) for number in ids]
+
+
+@given(random_robots)
+def test_genes_hold_a_whole_brain(ancestor):
+    genes = BrainGenes.of(ancestor)
+    low, high = genes.bounds
+    assert ((low <= genes.inherited) & (genes.inherited <= high)).all()
+    blank = BrainGenes.fitting(genes.robot(genes.resting), genes.inherited)
+    assert blank.robot(genes.inherited).brain.weights == pytest.approx(
+        ancestor.brain.weights, abs=1e-5
+    )
+    assert blank.robot(genes.inherited).brain.parameters == pytest.approx(
+        ancestor.brain.parameters, abs=1e-5
+    )
+
+
+def test_oscillators_keep_one_beat_only_if_they_had_one():
+    lengths = [
+        len(BrainGenes.of(robot(WORM.replace("0.8 0 ", f"{p} 0 "))).inherited) for p in (0.8, 3)
+    ]
+    assert lengths == [5, 6]
+
+
+def test_a_fresh_trial_has_the_faults_from_the_start(experiment):
+    both = [JAM | {"time": 4.0}, JAM | {"part": "Waist"}]
+    sound, stiff = (evobot.simulate(robot(WORM), experiment(faults=f)).fitness for f in ([], both))
+    assert stiff < 0.001 < 0.01 < sound
+
+
+def test_the_model_is_not_told_of_faults(experiment, tmp_path):
+    screening = {"screening": {"candidates": 3, "steps": 10}, "reevaluation_rate": 0.0}
+    tables = experiment(evolution=screening, model={"mass_scale": 1.2}, faults=[JAM], friction=0.8)
+    run = evobot.evolve(tables, out=tmp_path / "run")
+    model = run.experiment.model
+    assert (model.faults, model.friction, model.mass_scale) == ((), 0.8, 1.2)
+    assert run.summary()["model_steps"] >= 5 * 3 * 10
+
+
+def test_a_reward_of_ones_own_sees_the_bodys_readings(experiment):
+    class Level(evobot.Reward):
+        def per_step(self, readings):
+            return readings.upright + readings.touch.sum(axis=-1)
+
+    assert evobot.simulate(robot(CAR), experiment(CAR), task=Level).fitness == pytest.approx(
+        1, 0.05
+    )
+
+
+def test_the_viewer_shows_the_life_that_was_lived(experiment, tmp_path):
+    tables = experiment(CAR, {"evaluations": 130}, robots=2, motor_noise=0.1)
+    run = evobot.evolve(tables, out=tmp_path / "run")
+    replay = reel_of(run).replay(130)
+    paths = replay.trails.paths[..., :2]
+    assert (replay.duration, paths.shape) == (20, (501, 2, 2))
+    speeds = np.linalg.norm(paths[50:] - paths[:-50], axis=-1) / 2
+    assert speeds[-20:].mean() == pytest.approx(run.table("performance")["performance"][-1], 1e-4)
+    assert reel_of(run, start=1).replay(1).duration == 150 / 25
+
+
+def test_the_report_names_the_faults(experiment, tmp_path):
+    evobot.evolve(experiment(faults=[JAM]), out=tmp_path / "run")
+    assert command("report", tmp_path / "run", "--out", tmp_path / "report").status == 0
+    [page] = (tmp_path / "report").glob("*.html")
+    assert "At 2 s, Neck jams." in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"duration": 3.0}, "world.duration: .* a life has no end"),
+        ({"limits": {"spin_change": 3.0}}, "world.limits: .* no effect"),
+        ({"variation": {}}, "world.variation: .* no effect"),
+        ({"radio_range": 1.0}, "does not use the robots' radio"),
+        ({"evolution": {"scheme": "island"}}, "needs robots to meet"),
+        ({"robots": 3, "starts": [{}, {"heading": 1}]}, "2 starts for 3 robots"),
+        ({"faults": [JAM | {"robot": 1}]}, "faults.0.robot: there is no robot 1"),
+        ({"faults": [JAM | {"part": "Hip"}]}, "faults.0.part: the robot has no motor 'Hip'"),
+        ({"task": "chasing"}, "must reward itself"),
+        ({"task": "phototaxis"}, "no light to"),
+        ({"task": "phototaxis", "lights": [{"position": [1, 0, 0]}]}, "no light sensor"),
+        ({"text": "0 CoreComponent Core 0"}, "no motor"),
+        ({"evolution": {"scheme": "offline"}, "faults": [JAM]}, "evolution.recovery_steps"),
+    ],
+)
+def test_mistakes_are_found_before_any_work(arguments, message, experiment, tmp_path):
+    with pytest.raises(EvobotError, match=message):
+        evobot.evolve(experiment(**arguments), out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("world", [{"faults": [JAM]}, {"robots": 2}, {"rescue_after": 1.0}])
+def test_what_only_a_life_has_is_refused_off_line(world):
+    with pytest.raises(EvobotError, match="not an on-line one"):
+        evobot.simulate(robot(WORM), {"world": world})
+
+
+def test_a_fault_that_would_never_strike_is_pointed_out(experiment):
+    with pytest.warns(EvobotWarning, match="ends at 4.8 s, before the fault at 60 s"):
+        evobot.load_experiment(experiment(faults=[JAM | {"time": 60.0}]))
