@@ -7,12 +7,14 @@ Elements are named by number, never by the user's ids.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from evobot.physics.motors import TORQUE
 from evobot.physics.world import LIGHT_RADIUS, Light, Obstacle, Terrain, World, elevations
-from evobot.robot.assembly import PlacedPart, assemble
-from evobot.robot.body import Body
+from evobot.robot.assembly import PlacedPart, assemble, solids_of
+from evobot.robot.body import Body, Part
 from evobot.robot.catalogue import PLATE_THICKNESS, Sensor
-from evobot.robot.geometry import Array, Joint, Shape
+from evobot.robot.geometry import Array, Joint, Solids
 
 # Contacts, fitted to RoboGen's measurements: a spring (1/s²), a damper (1/s), and an impedance.
 _STIFFNESS, _DAMPING, _IMPEDANCE = 4000, 235, 0.78
@@ -21,13 +23,17 @@ _FITTED_AT = 0.005
 
 _RIGID = 'solimpfriction="0.9999 0.9999"'
 
+_THREE = "%.12g %.12g %.12g"
+_BOX, _CYLINDER = f'type="box" size="{_THREE}"', 'type="cylinder" size="%.12g %.12g"'
+_POSE = f'pos="{_THREE}" xyaxes="{_THREE} {_THREE}"'
+
 _SCENERY = 1
 """Shapes collide only if their groups differ. The scenery is one group, and each part another."""
 
 
 def mjcf(body: Body, world: World, obstacles: Iterable[Obstacle], lights: Iterable[Light]) -> str:
     parts, obstacles = assemble(body), tuple(obstacles)
-    robots = (_robot(parts, world, robot) for robot in range(world.robots))
+    robots = (_robot(body, world, robot) for robot in range(world.robots))
     pads = (pad for robot in range(world.robots) for pad in _touch_sensors(parts, prefix(robot)))
     return f"""<mujoco>
 <compiler discardvisual="true" boundinertia="1e-12"/>
@@ -66,16 +72,12 @@ def numbers(values: Array | Iterable[float]) -> str:
     return " ".join(f"{value:.12g}" for value in values)
 
 
-def _pose(shape: Shape) -> str:
-    x, y, _ = shape.frame.axes.T.tolist()
-    return f'pos="{numbers(shape.frame.position.tolist())}" xyaxes="{numbers(x + y)}"'
-
-
-def _form(shape: Shape) -> str:
-    x, y, z = (shape.size / 2).tolist()
-    if shape.is_cylinder:
-        return f'type="cylinder" size="{numbers((x, z))}"'
-    return f'type="box" size="{numbers((x, y, z))}"'
+def _forms_and_poses(solids: Solids) -> Iterator[tuple[str, str]]:
+    """Each solid's attributes. All at once, since a small robot's trial takes little longer."""
+    poses = np.hstack([solids.centres, solids.axes[..., 0], solids.axes[..., 1]]).tolist()
+    halves = (solids.sizes / 2).tolist()
+    for (x, y, z), is_cylinder, pose in zip(halves, solids.is_cylinder, poses, strict=True):
+        yield _CYLINDER % (x, z) if is_cylinder else _BOX % (x, y, z), _POSE % tuple(pose)
 
 
 def _group(number: int) -> str:
@@ -83,20 +85,20 @@ def _group(number: int) -> str:
     return f'contype="{number}" conaffinity="{0x7FFFFFFF ^ number}"'
 
 
-def _robot(parts: tuple[PlacedPart, ...], world: World, robot: int) -> str:
+def _robot(body: Body, world: World, robot: int) -> str:
+    parts, solids = assemble(body), _forms_and_poses(solids_of(body)[0])
     own, first_group = prefix(robot), _SCENERY + 1 + robot * len(parts)
     inside: defaultdict[int, list[str]] = defaultdict(list, {0: ["<freejoint/>"]})
     parent_of: dict[int, int] = {}
-    cubes = [placed for placed in parts if placed.part.type.is_cube]
     for number, placed in enumerate(parts):
         for index, joint in enumerate(placed.joints):
             inside[joint.link].append(_joint(f"{own}joint{number}.{index}", joint, world))
             parent_of[joint.link] = joint.parent_link
-        sunk = _sunk_plates(placed, cubes)
-        for index, shape in enumerate(placed.shapes):
+        sunk = _sunk_plates(placed.part, body)
+        for index, shape in enumerate(placed.part.geometry.shapes):
             group = 'contype="0" conaffinity="0"' if index in sunk else _group(first_group + number)
-            solid = f'{_form(shape)} {_pose(shape)} mass="{shape.mass * world.mass_scale:.12g}"'
-            inside[shape.link].append(
+            solid = f'{" ".join(next(solids))} mass="{shape.mass * world.mass_scale:.12g}"'
+            inside[placed.links[shape.link]].append(
                 f'<geom name="{own}shape{number}.{index}" {solid} {group}/>\n'
             )
     # Children were met after their parents, so this folds the tree up from its leaves.
@@ -109,18 +111,18 @@ def _link(name: str, elements: list[str]) -> str:
     return f'<body name="{name}">{"".join(elements)}</body>\n'
 
 
-def _sunk_plates(placed: PlacedPart, cubes: list[PlacedPart]) -> set[int]:
+def _sunk_plates(part: Part, body: Body) -> set[int]:
     """The part's plates that lie wholly within a cube, and so add mass but no outline."""
-    part = placed.part
-    sunk = {0} if any(cube.part.id == part.parent for cube in cubes) else set()
-    if any(cube.part.parent == part.id for cube in cubes):
+    is_on_cube = part.parent is not None and body.parts[body.index[part.parent]].type.is_cube
+    sunk = {0} if is_on_cube else set()
+    if any(child.parent == part.id and child.type.is_cube for child in body.parts):
         sunk.add(1)
-    shapes = placed.shapes
+    shapes = part.geometry.shapes
     return {n for n in sunk if n < len(shapes) and shapes[n].size[0] == PLATE_THICKNESS}
 
 
 def _joint(name: str, joint: Joint, world: World) -> str:
-    line = f'pos="{numbers(joint.anchor)}" axis="{numbers(joint.axis)}"'
+    line = f'pos="{numbers(joint.anchor.tolist())}" axis="{numbers(joint.axis.tolist())}"'
     if joint.motor:
         line += f' frictionloss="{TORQUE[joint.motor] * world.motor_strength}" {_RIGID}'
     return f'<joint name="{name}" {line}/>\n'
@@ -160,14 +162,13 @@ def _ground(terrain: Terrain) -> str:
 
 
 def _obstacles(obstacles: tuple[Obstacle, ...]) -> Iterator[str]:
-    walls = []
-    for number, obstacle in enumerate(obstacles):
-        shape = obstacle.shape
-        if obstacle.is_movable:
-            solid = f'{_form(shape)} mass="{max(shape.mass, 1e-6):.12g}" {_group(2**20 + number)}'
-            yield f'<body name="obstacle{number}" {_pose(shape)}><freejoint/><geom {solid}/></body>'
+    walls, shapes = [], [obstacle.shape for obstacle in obstacles]
+    for number, (form, pose) in enumerate(_forms_and_poses(Solids.of(shapes))):
+        if obstacles[number].is_movable:
+            solid = f'{form} mass="{max(shapes[number].mass, 1e-6):.12g}" {_group(2**20 + number)}'
+            yield f'<body name="obstacle{number}" {pose}><freejoint/><geom {solid}/></body>'
         else:
-            walls.append(f"<geom {_form(shape)} {_pose(shape)} {_group(_SCENERY)}/>\n")
+            walls.append(f"<geom {form} {pose} {_group(_SCENERY)}/>\n")
     if obstacles:
         yield f'<body name="walls">{"".join(walls)}</body>'
 
