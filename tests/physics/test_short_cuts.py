@@ -93,7 +93,9 @@ def test_a_light_that_jumps_into_the_way_is_felt_at_once():
     assert_steps_match(trial)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(solver, "MOST_FREEDOMS"), (contacts, "MOST_SHAPES")])
+@pytest.mark.parametrize(
+    ("module", "limit"), [(solver, "MOST_FREEDOMS"), (contacts, "MOST_SHAPES")]
+)
 def test_a_scene_too_large_for_a_short_cut_is_left_to_mujoco(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
     assert_steps_match(Simulation(robot(CAR), World.checked(CLUTTER)))

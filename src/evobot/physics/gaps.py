@@ -1,5 +1,6 @@
 """How far apart two shapes are, at the least: cheap, and never too much."""
 
+import math
 from typing import NamedTuple
 
 import mujoco
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from evobot.compiled import inlined
 from evobot.robot.geometry import Array
-from evobot.robot.vectors import Vector, column, dot, length, minus, vector
+from evobot.robot.vectors import Vector, column, dot, length, minus, plus, scaled, vector
 
 _PLANE = int(mujoco.mjtGeom.mjGEOM_PLANE)
 
@@ -47,28 +48,29 @@ def gap(shapes: Shapes, one: int, other: int) -> float:
     offset = minus(vector(shapes.centre[other]), vector(shapes.centre[one]))
     if shapes.kind[one] == _PLANE:
         up = column(shapes.axes[one], 2)
-        return dot(up, offset) - _extent(shapes, other, up)
+        return dot(up, offset) - dot(_cosines(shapes.axes[other], up), vector(shapes.half[other]))
     of_spheres: float = length(offset) - shapes.radius[one] - shapes.radius[other]
     if of_spheres > FAR:
         return of_spheres
-    return max(_off_faces(shapes, one, other, offset), _off_faces(shapes, other, one, offset))
+    return _of_boxes(shapes, one, other, offset)
 
 
 @inlined
-def _off_faces(shapes: Shapes, one: int, other: int, offset: Vector) -> float:
-    """The furthest that the other's box lies beyond any face of this one's."""
-    widest = -np.inf
+def _of_boxes(shapes: Shapes, one: int, other: int, offset: Vector) -> float:
+    """The furthest that either box lies beyond a face of the other."""
+    half, other_half = vector(shapes.half[one]), vector(shapes.half[other])
+    widest, reaches = -math.inf, other_half
     for k in range(3):
         normal = column(shapes.axes[one], k)
-        beyond = abs(dot(normal, offset)) - shapes.half[one, k] - _extent(shapes, other, normal)
-        widest = max(widest, beyond)
-    return widest
+        cosines = _cosines(shapes.axes[other], normal)
+        widest = max(widest, abs(dot(normal, offset)) - half[k] - dot(cosines, other_half))
+        reaches = plus(reaches, scaled(cosines, half[k]))
+    x, y, z = minus(_cosines(shapes.axes[other], offset), reaches)
+    return max(widest, x, y, z)
 
 
 @inlined
-def _extent(shapes: Shapes, shape: int, direction: Vector) -> float:
-    """How far a shape's box reaches from its centre, along a unit vector."""
-    reach = 0.0
-    for k in range(3):
-        reach += shapes.half[shape, k] * abs(dot(direction, column(shapes.axes[shape], k)))
-    return reach
+def _cosines(axes: Array, line: Vector) -> Vector:
+    """A vector's length along each axis, whichever way it points."""
+    x, y, z = column(axes, 0), column(axes, 1), column(axes, 2)
+    return abs(dot(x, line)), abs(dot(y, line)), abs(dot(z, line))

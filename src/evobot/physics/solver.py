@@ -21,7 +21,9 @@ from evobot.physics.constraints import Counts, Rows
 from evobot.physics.engine import Engine, copy_inertia, solve_by_newton
 from evobot.robot.geometry import Array
 
-MOST_FREEDOMS = 200
+MOST_FREEDOMS = 128
+"""About where the dense matrices here become slower than MuJoCo's sparse ones."""
+
 _MOST_ROWS = 4096
 _MOST_GUESSES = 16
 
