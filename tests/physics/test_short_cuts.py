@@ -2,6 +2,7 @@
 
 import copy
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import mujoco
 import numpy as np
@@ -50,7 +51,7 @@ def listed(data):
 
 
 def wanted_accelerations(trial):
-    motors, data, step = trial._rig.motors, trial._data, trial.world.time_step
+    motors, data, step = trial._rig.motors, trial.data, trial.world.time_step
     targets = motors.targets[:, 0]
     closing = (0.5 * (targets - data.qpos[motors.angle]) / step).clip(-SERVO_SPEED, SERVO_SPEED)
     speeds = np.nan_to_num(np.where(motors.is_servo, closing, targets))
@@ -58,7 +59,7 @@ def wanted_accelerations(trial):
 
 
 def assert_steps_match(trial):
-    model, ours = copy.copy(trial.scene.model), trial._data
+    model, ours = copy.copy(trial.scene.model), trial.data
     model.opt.tolerance = 1e-15
     theirs, touches = mujoco.MjData(model), 0
 
@@ -101,11 +102,26 @@ def test_a_scene_too_large_for_a_short_cut_is_left_to_mujoco(monkeypatch, module
     assert_steps_match(Simulation(robot(CAR), World.checked(CLUTTER)))
 
 
+def test_threads_and_order_change_nothing():
+    """MuJoCo's functions for height maps and cylinders need room to work, which must not leak."""
+    world = World.checked({"terrain": hills(), "duration": 1.0})
+
+    def path(seed):
+        trial = Simulation(robot(CAR) if seed % 2 else random_robot(seed), world)
+        trial.finish()
+        assert trial.data.pstack == 0
+        return trial.path
+
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(path, range(6)))
+    assert np.array_equal(together[::-1], [path(seed) for seed in reversed(range(6))])
+
+
 def test_the_guesses_nearly_always_settle():
     """Or the tests above would be comparing MuJoCo's solver with itself."""
     trial, handed_over = Simulation(random_robot(2), World()), 0
     for _ in range(STEPS):
-        trial._data.qacc_smooth[:] = 0
+        trial.data.qacc_smooth[:] = 0
         trial.record(1)
-        handed_over += trial._data.qacc_smooth.any()
+        handed_over += trial.data.qacc_smooth.any()
     assert handed_over < STEPS / 50

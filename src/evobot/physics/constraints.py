@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
-from numba import carray, types
-from numba.extending import intrinsic
-from numpy.typing import DTypeLike, NDArray
+from numba import carray
+from numpy.typing import NDArray
 
 from evobot.compiled import compiled, inlined
+from evobot.physics.memory import as_pointer, find, find_field, view
 from evobot.robot.geometry import Array
 
 Counts = NDArray[np.uint32]
@@ -89,21 +89,7 @@ def clear_contacts(constraints: Constraints) -> None:
 
 @inlined
 def _pointer(constraints: Constraints, field: int) -> Any:
-    return _as_pointer(constraints.addresses[constraints.pointer_at[field]])
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _as_pointer(typing_context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
-
-    return types.voidptr(address), generate
-
-
-def view(address: int, kind: DTypeLike, count: int) -> NDArray[Any]:
-    """An array over memory that something else owns."""
-    memory = (ctypes.c_char * (count * np.dtype(kind).itemsize)).from_address(address)
-    return np.frombuffer(memory, kind)
+    return as_pointer(constraints.addresses[constraints.pointer_at[field]])
 
 
 @functools.cache
@@ -116,19 +102,5 @@ def _layout() -> tuple[tuple[int, ...], tuple[int, ...]]:
     data = mujoco.MjData(model)
     mujoco.mj_step1(model, data)
     arrays = [getattr(data, f"efc_{name}").ctypes.data for name in _POINTERS]
-    pointers = tuple(_find(data, ctypes.c_size_t, address) for address in arrays)
-    return tuple(_find_count(data, name) for name in _COUNTS), pointers
-
-
-def _find_count(data: mujoco.MjData, name: str) -> int:
-    mark, real = 0x5EED5EED, getattr(data, name)
-    setattr(data, name, mark)
-    place = _find(data, ctypes.c_uint32, mark)
-    setattr(data, name, real)
-    return place
-
-
-def _find(data: mujoco.MjData, kind: Any, value: int) -> int:
-    """Read no further than the first match, since the structure's size is not known either."""
-    size, read = ctypes.sizeof(kind), kind.from_address
-    return next(n for n in range(2**20) if read(data._address + n * size).value == value)
+    pointers = tuple(find(data._address, ctypes.c_size_t, address) for address in arrays)
+    return tuple(find_field(data, data._address, name) for name in _COUNTS), pointers

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from evobot.compiled import inlined
 from evobot.physics.constraints import Constraints
+from evobot.physics.memory import view
 from evobot.robot.geometry import Array
 from evobot.robot.vectors import Vector, put
 
@@ -74,8 +75,8 @@ def configure() -> None:
 def colliders() -> NDArray[np.uintp]:
     """The address of MuJoCo's function for each two types of shape, the lower type first."""
     kinds = int(mujoco.mjtGeom.mjNGEOMTYPES)
-    table = (ctypes.c_size_t * kinds**2).in_dll(ctypes.CDLL(str(_library())), "mjCOLLISIONFUNC")
-    return np.frombuffer(table, np.uintp).reshape(kinds, kinds)
+    table = ctypes.c_size_t.in_dll(ctypes.CDLL(str(_library())), "mjCOLLISIONFUNC")
+    return view(ctypes.addressof(table), np.uintp, kinds**2).reshape(kinds, kinds)
 
 
 class Engine(NamedTuple):
@@ -125,7 +126,7 @@ def count_touches(engine: Engine) -> None:
 
 @inlined
 def constrain(engine: Engine) -> None:
-    """The inertia, the forces of gravity and motion, and a constraint for each motor and contact."""
+    """The inertia, the forces of gravity and motion, and the motors' and contacts' constraints."""
     _mj_com_pos(engine.model, engine.data)
     _mj_make_m(engine.model, engine.data)
     _mj_make_constraint(engine.model, engine.data)
@@ -154,7 +155,8 @@ def copy_inertia(engine: Engine, matrix: Array) -> None:
 @inlined
 def collide(engine: Engine, collider: np.uintp, one: int, other: int, found: Array) -> int:
     """Write where two shapes touch into the rows of `found`, and return how many that took."""
-    return _call_collider(collider, engine.model, engine.data, found.ctypes.data, one, other, 0.0)
+    rows = found.ctypes.data
+    return int(_call_collider(collider, engine.model, engine.data, rows, one, other, 0.0))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

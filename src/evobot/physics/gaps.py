@@ -14,7 +14,7 @@ from evobot.robot.vectors import Vector, column, dot, length, minus, plus, scale
 _PLANE = int(mujoco.mjtGeom.mjGEOM_PLANE)
 
 FAR = 0.02
-"""Beyond this gap between the spheres around two shapes, a closer estimate is not worth its cost."""
+"""Beyond this gap between enclosing spheres, a closer estimate is not worth making."""
 
 
 class Shapes(NamedTuple):
