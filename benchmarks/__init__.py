@@ -1,1 +1,1 @@
-"""Speed, as ratios measured in one run. `python -m benchmarks [NAME...]` prints them."""
+"""Speed, as ratios measured in one run. `python -m benchmarks --help` says how to run them."""

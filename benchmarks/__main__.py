@@ -1,12 +1,45 @@
 """Run the benchmarks named on the command line, or all of them, each in a process of its own."""
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
 
-names = sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
-if unknown := set(sys.argv[1:]) - set(names):
-    sys.exit(f"There is no benchmark {min(unknown)}; choose from {', '.join(names)}.")
-for name in sys.argv[1:] or names:
-    print(f"\n== {name} ==", flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+from evobot.errors import EvobotError
+from evobot.robogen.wire.addresses import parse_address
+
+NAMES = sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
+
+
+def commands() -> list[list[str]]:
+    """Each benchmark to run: its name, and then its arguments."""
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks", description="Print ratios, each with its range in brackets."
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; or else all")
+    parser.add_argument(
+        "--server", metavar="HOST:PORT", help="also time this RoboGen-protocol server beside ours"
+    )
+    asked = parser.parse_args()
+    if unknown := set(asked.names) - set(NAMES):
+        parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(NAMES)}")
+    local = [[name] for name in asked.names or NAMES if name != "server"]
+    if asked.server is None:
+        return parser.error("server needs --server") if "server" in asked.names else local
+    try:
+        return [["server", str(parse_address(asked.server))], *local]
+    except EvobotError as error:
+        parser.error(str(error))
+
+
+def main() -> None:
+    failed = []
+    for name, *arguments in commands():
+        print(f"\n== {name} ==", flush=True)
+        if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *arguments]):
+            failed.append(name)
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
+
+
+main()

@@ -7,11 +7,11 @@ simulators they have the same starts, eight noisy range sensors and the same con
 """
 
 import contextlib
+import importlib.util
 import io
 import json
 import math
 import resource
-import statistics
 import sys
 import tempfile
 import time
@@ -22,6 +22,7 @@ import numpy as np
 from scipy import ndimage
 
 import evobot
+from benchmarks._measuring import spread
 from evobot.arena.living import LivingArena
 from evobot.arena.perceptron import PerceptronSettings
 from evobot.arena.settings import ArenaSettings
@@ -131,8 +132,8 @@ def ir_sim_stepping(robots: int) -> Work:
     return work
 
 
-def rates(works: dict[str, Work]) -> dict[str, float]:
-    """Median robot-steps per CPU second. The works take turns, so that all meet the same load."""
+def rates(works: dict[str, Work]) -> dict[str, np.ndarray]:
+    """Robot-steps per CPU second, by round. The works take turns, to meet the same load."""
     samples: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(1 + ROUNDS):
         for name, work in works.items():
@@ -140,7 +141,7 @@ def rates(works: dict[str, Work]) -> dict[str, float]:
             robot_steps = work()
             samples[name].append(robot_steps / (time.process_time() - began))
     # The first round compiles.
-    return {name: statistics.median(taken[1:]) for name, taken in samples.items()}
+    return {name: np.array(taken[1:]) for name, taken in samples.items()}
 
 
 def peak_megabytes() -> float:
@@ -149,6 +150,8 @@ def peak_megabytes() -> float:
 
 
 def main() -> None:
+    if not importlib.util.find_spec("irsim"):
+        sys.exit('This needs ir-sim: pip install --editable ".[bench]"')
     rate = rates(
         {
             "ir-sim, 100 robots": ir_sim_stepping(100),
@@ -159,12 +162,13 @@ def main() -> None:
             "island, 10,000 robots": whole_run(10_000, "island", 10),
         }
     )
-    print(f"{'':26}{'robot-steps/s':>14}{'× ir-sim':>10}")
+    peer = rate["ir-sim, 100 robots"]
+    print(f"{'':26}{'robot-steps/s':>14}{'× ir-sim':>28}")
     for name, value in rate.items():
-        print(f"{name:26}{value:14,.0f}{value / rate['ir-sim, 100 robots']:10,.0f}")
+        print(f"{name:26}{np.median(value):14,.0f}{spread(value / peer, 0):>28}")
     for name in ("stepping", "island"):
         growth = rate[f"{name}, 100 robots"] / rate[f"{name}, 10,000 robots"]
-        print(f"{name}: a robot among 10,000 costs {growth:.2f} times one among 100")
+        print(f"{name}: a robot among 10,000 costs {spread(growth)} times one among 100")
     print(f"peak memory, ir-sim's included: {peak_megabytes():.0f} MB")
 
 

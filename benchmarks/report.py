@@ -3,29 +3,23 @@
 The off-line run's scores are made up, which makes it cheap and changes nothing for a report.
 """
 
-import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import evobot
-from benchmarks._measuring import seconds
+from benchmarks._measuring import processor_time_of_children, seconds
 from benchmarks.evolver import LONG, long_run
-
-
-def processor_time_of_commands():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def measure(name, run, out):
     """As the command, so that starting Python counts; the first go compiles what it needs."""
     command = [sys.executable, "-m", "evobot", "report", run.folder, "--out", out, "--overwrite"]
     subprocess.run(command, check=True, capture_output=True)
-    before = processor_time_of_commands()
+    before = processor_time_of_children()
     elapsed = seconds(lambda: subprocess.run(command, check=True, capture_output=True))
-    processor = processor_time_of_commands() - before
+    processor = processor_time_of_children() - before
     page = (out / "report.html").stat().st_size / 1e6
     everything = sum(path.stat().st_size for path in out.iterdir()) / 1e6
     print(f"{name}, {run.evaluations:,} evaluations: {elapsed:.1f} s ({processor:.1f} s of CPU)")

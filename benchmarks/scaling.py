@@ -1,4 +1,4 @@
-"""Whole runs of `walker` and `gait`: two threads against one, and Dask against threads."""
+"""Whole runs of `walker` and `gait`: more threads against one, and Dask against threads."""
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,9 @@ import distributed
 import evobot
 from benchmarks._measuring import seconds, spread
 from evobot.examples import examples
+from evobot.runs.scoring import worker_count
 
+EXAMPLES = ("walker", "gait")
 EVALUATIONS = 300
 REPEATS = 3
 
@@ -19,29 +21,42 @@ def run_seconds(example, evaluations=EVALUATIONS, **where):
         return seconds(lambda: evobot.evolve(example, out=folder, changes=changes, **where))
 
 
-def machines_own_gain():
-    """Two long trials at once against one after the other: no Python, and no waiting."""
+def thread_counts():
+    """Two, four, eight and so on, and then every core."""
+    cores = max(2, worker_count(None))
+    return sorted({cores, *(2**power for power in range(1, cores.bit_length()))})
+
+
+def machines_own_gain(threads):
+    """Long trials at once against one alone: no Python, and no waiting."""
     robot = evobot.load_robot(examples()["gait"] / "crawler.txt")
 
-    def both(threads):
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(evobot.simulate, [robot] * 2, [{"world": {"duration": 200}}] * 2))
+    def each(count):
+        with ThreadPoolExecutor(count) as pool:
+            worlds = [{"world": {"duration": 200}}] * count
+            return seconds(lambda: list(pool.map(evobot.simulate, [robot] * count, worlds))) / count
 
-    both(2)
-    return [seconds(lambda: both(1)) / seconds(lambda: both(2)) for _ in range(REPEATS)]
+    each(1)
+    return [each(1) / each(threads) for _ in range(REPEATS)]
+
+
+def gains(example, slower, faster):
+    for where in (slower, faster):
+        run_seconds(example, 30, **where)  # Loads the compiled code.
+    return [run_seconds(example, **slower) / run_seconds(example, **faster) for _ in range(REPEATS)]
 
 
 def main():
-    print(f"this machine's two cores over one, in MuJoCo alone: {spread(machines_own_gain())}")
+    for threads in thread_counts():
+        print(f"{threads} threads over one, in physics alone: {spread(machines_own_gain(threads))}")
+        for example in EXAMPLES:
+            print(f"  {example}: {spread(gains(example, {'workers': 1}, {'workers': threads}))}")
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
-        sites = {"workers": 1}, {"workers": 2}, {"cluster": cluster.scheduler_address}
-        for example in ("walker", "gait"):
-            for where in sites:
-                run_seconds(example, 30, **where)  # Loads the compiled code.
-            rounds = [[run_seconds(example, **where) for where in sites] for _ in range(REPEATS)]
-            print(f"{example}: two threads over one: {spread(one / two for one, two, _ in rounds)}")
-            print(f"{example}: Dask over threads, two each: {spread(t / d for _, t, d in rounds)}")
+        print("Dask over threads, two each")
+        for example in EXAMPLES:
+            ratios = gains(example, {"workers": 2}, {"cluster": cluster.scheduler_address})
+            print(f"  {example}: {spread(ratios)}")
 
 
 if __name__ == "__main__":

@@ -5,12 +5,11 @@ own processes included. Scaling is in wall time, so it needs idle cores; racing 
 """
 
 import functools
-import resource
-import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from benchmarks._measuring import processor_time_of_children, spread
 from evobot import Robot, load_robot
 from evobot.examples import examples
 from evobot.files import File
@@ -64,8 +63,7 @@ def robots() -> dict[str, Robot]:
 
 def processor_time() -> float:
     close_idle_workers()  # A child's time is counted only once it has ended.
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    return time.process_time() + processor_time_of_children()
 
 
 def cost(evaluation: Evaluation, robot: Robot, count: int = EVALUATIONS) -> float:
@@ -94,16 +92,15 @@ def speed_up(evaluation: Evaluation, robot: Robot, threads: int) -> float:
 
 def print_cost(label: str, evaluation: Evaluation, robot: Robot, count: int = EVALUATIONS) -> None:
     ratios = [cost(evaluation, robot, count) / cost(BUILT_IN, robot) for _ in range(ROUNDS)]
-    spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-    print(f"  {label}: {statistics.median(ratios):.2f} × the time ({spread})")
+    print(f"  {label}: {spread(ratios)} × the time")
 
 
 def print_scaling(robot: Robot, threads: int) -> None:
     rounds = [
         [speed_up(task, robot, threads) for task in (READING, BUILT_IN)] for _ in range(ROUNDS)
     ]
-    script, control = map(statistics.median, zip(*rounds, strict=True))
-    print(f"  reading on {threads} threads: {script:.2f} × as fast (built in: {control:.2f} ×)")
+    script, control = map(spread, zip(*rounds, strict=True))
+    print(f"  reading on {threads} threads: {script} × as fast; built in: {control} ×")
 
 
 def main() -> None:

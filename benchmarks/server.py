@@ -1,0 +1,55 @@
+"""The same requests, one at a time, to a RoboGen-protocol server and to `evobot serve`.
+
+Run `python -m benchmarks server --server HOST:PORT`. Only the time to each answer can be seen from
+here, so the other server should be on this machine, and the machine idle.
+"""
+
+import contextlib
+import subprocess
+import sys
+
+import numpy as np
+
+from benchmarks._bodies import EXPERIMENT, print_table, robots
+from benchmarks._measuring import seconds
+from evobot.errors import EvobotError
+from evobot.robogen.wire.addresses import parse_address
+from evobot.robogen.wire.client import servers
+from evobot.runs.scoring import Job, Scorer
+
+ROUNDS = 3
+
+
+@contextlib.contextmanager
+def our_server():
+    command = [sys.executable, "-m", "evobot", "serve", "--port", "0", "--workers", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield parse_address(process.stderr.readline().removeprefix("Listening on "))
+        finally:
+            process.terminate()
+
+
+def wait(evaluate, robot):
+    return seconds(lambda: list(evaluate([Job(robot, 0)])))
+
+
+def compare(their_address):
+    scorer, cases = Scorer(EXPERIMENT), robots()
+    with (
+        servers(scorer, [their_address]) as theirs,
+        our_server() as our_address,
+        servers(scorer, [our_address]) as ours,
+    ):
+        for server in (theirs, ours):
+            wait(server, cases[-1])  # Either may have to compile.
+        rounds = [[(wait(theirs, r), wait(ours, r)) for r in cases] for _ in range(ROUNDS)]
+    there, here = np.moveaxis(rounds, 2, 0)
+    print_table({"ms there": 1e3 * there, "ms here": 1e3 * here, "our rate over its": there / here})
+
+
+if __name__ == "__main__":
+    try:
+        compare(parse_address(sys.argv[1]))
+    except EvobotError as error:
+        sys.exit(f"error: {error}")
