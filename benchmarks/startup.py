@@ -26,7 +26,9 @@ def timed(*arguments, **environment):
     """The seconds that pass while Python runs with these arguments, and its processor seconds."""
     command, before = [sys.executable, *arguments], processor_time_of_children()
     options = {"env": os.environ | environment, "check": True, "capture_output": True}
-    return seconds(lambda: subprocess.run(command, **options)), processor_time_of_children() - before
+    return seconds(
+        lambda: subprocess.run(command, **options)
+    ), processor_time_of_children() - before
 
 
 def first_evaluation(example, cache):
@@ -46,10 +48,14 @@ def main():
         first = {name: work() for name, work in works.items()}
         rounds = [{name: work() for name, work in works.items()} for _ in range(ROUNDS)]
     imports = np.array([next(iter(taken.values()))[1] for taken in rounds])
-    print(f"{'':28}{'seconds':>20}{'of the processor':>20}{'× those imports':>20}{'first time':>12}")
+    print(
+        f"{'':28}{'seconds':>20}{'of the processor':>20}{'× those imports':>20}{'first time':>12}"
+    )
     for name in works:
         passed, processor = np.transpose([taken[name] for taken in rounds])
-        cells = "".join(f"{spread(column):>20}" for column in (passed, processor, processor / imports))
+        cells = "".join(
+            f"{spread(column):>20}" for column in (passed, processor, processor / imports)
+        )
         print(f"{name:28}{cells}{first[name][1]:12.1f}")
 
 

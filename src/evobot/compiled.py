@@ -3,11 +3,13 @@
 import functools
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -43,6 +45,25 @@ def inlined(function: Function) -> Function:
     arrays; and it counts no references to them, which would be most of the cost of running it.
     """
     return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
+@contextmanager
+def watching_compilation(told: Callable[[int], None]) -> Iterator[None]:
+    """Tell how many functions Numba has begun to compile, on any thread. Cached ones are not."""
+    with event.install_listener("numba:compile", _Counter(told)):
+        yield
+
+
+class _Counter(event.Listener):  # type: ignore[misc]
+    def __init__(self, told: Callable[[int], None]) -> None:
+        self._told, self._count = told, 0
+
+    def on_start(self, _: object) -> None:
+        self._count += 1
+        self._told(self._count)
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 @functools.cache

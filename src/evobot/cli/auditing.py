@@ -23,7 +23,9 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Score a robot again in slightly different worlds, to see if it can be trusted."""
-    with contextlib.redirect_stdout(sys.stderr):  # A user's task may print.
+    from evobot.cli.progress import compilation_display
+
+    with compilation_display(), contextlib.redirect_stdout(sys.stderr):  # A user's task may print.
         result = evobot.audit(robot, world, seed=seed, changes=changes(settings))
     (print_json if as_json else _print_audit)(result)
 

@@ -1,5 +1,6 @@
 """The `evobot` command."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -49,5 +50,6 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Or the collector takes a tenth of the time spent importing.
     with plain_failures():
         app(prog_name="evobot")

@@ -4,22 +4,25 @@ import datetime
 import math
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import rich.progress
 from rich.console import Console
 
 from evobot.cli.terminal import say
+from evobot.compiled import watching_compilation
 from evobot.runs.progress import Listener, Progress
 
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_BEFORE_COMPILING_IS_TOLD = 1
 _SECONDS_BETWEEN_SAMPLES = 0.25
 _SAMPLES = 80
-_STARTING = "starting (the first run compiles for half a minute)"
+_STARTING = "starting"
+_COMPILING = "compiling, which only the first run does (about half a minute): function {}"
 
 
-class _Meter:
+class Meter:
     """Rates over the last twenty seconds or so, from the first evaluation on."""
 
     def __init__(self) -> None:
@@ -47,20 +50,55 @@ class _Meter:
 
 @contextmanager
 def progress_display() -> Iterator[Listener]:
-    console, meter = Console(stderr=True), _Meter()
+    console, meter = Console(stderr=True), Meter()
     if not console.is_terminal:
-        yield _lines(meter)
+        with watching_compilation(_compiling_lines()):
+            yield _lines(meter)
         return
-    text = rich.progress.TextColumn("{task.description}", markup=False)
-    columns = rich.progress.BarColumn(20), rich.progress.TaskProgressColumn(), text
+    columns = rich.progress.BarColumn(20), rich.progress.TaskProgressColumn(), _text()
     with rich.progress.Progress(*columns, console=console, redirect_stdout=False) as bar:
         row = bar.add_task(_STARTING, total=1, visible=False)
-        yield lambda now: bar.update(
-            row, completed=now.fraction, description=meter.describe(now), visible=True
-        )
+        with watching_compilation(_compiling_row(bar, row)):
+            yield lambda now: bar.update(
+                row, completed=now.fraction, description=meter.describe(now), visible=True
+            )
 
 
-def _lines(meter: _Meter) -> Listener:
+@contextmanager
+def compilation_display() -> Iterator[None]:
+    """For a command that is quick once compiled. Only a terminal is told, and it keeps no trace."""
+    console, columns = Console(stderr=True), (rich.progress.SpinnerColumn(), _text())
+    if not console.is_terminal:
+        yield
+        return
+    bar = rich.progress.Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    with bar, watching_compilation(_compiling_row(bar, bar.add_task("", visible=False))):
+        yield
+
+
+def _text() -> rich.progress.TextColumn:
+    return rich.progress.TextColumn("{task.description}", markup=False)
+
+
+def _compiling_row(bar: rich.progress.Progress, row: rich.progress.TaskID) -> Callable[[int], None]:
+    return lambda count: bar.update(row, description=_COMPILING.format(count), visible=True)
+
+
+def _compiling_lines() -> Callable[[int], None]:
+    """Silent at first, since a user's own small function may be all that is being compiled."""
+    next_line: float | None = None
+
+    def tell(count: int) -> None:
+        nonlocal next_line
+        next_line = next_line or time.monotonic() + _SECONDS_BEFORE_COMPILING_IS_TOLD
+        if time.monotonic() >= next_line:
+            say(_COMPILING.format(count))
+            next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+
+    return tell
+
+
+def _lines(meter: Meter) -> Listener:
     last_line, last_fraction = -math.inf, 0.0
 
     def listen(progress: Progress) -> None:

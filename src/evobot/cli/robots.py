@@ -33,7 +33,9 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Score one robot, from each of a world's starts."""
-    with contextlib.redirect_stdout(sys.stderr):  # A user's task may print.
+    from evobot.cli.progress import compilation_display
+
+    with compilation_display(), contextlib.redirect_stdout(sys.stderr):  # A user's task may print.
         score = evobot.simulate(robot, world, seed=seed, changes=changes(settings))
     if as_json:
         trials = [{"fitness": t.fitness, "ended": t.ended, "time": t.time} for t in score.trials]

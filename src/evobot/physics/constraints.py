@@ -43,10 +43,11 @@ class Rows(NamedTuple):
     """One step's constraints: the motors' in the order of their joints, and then the contacts'.
 
     A row's force is `stiffness` × (`wanted` − its acceleration), kept within `limit` either way
-    for a motor, and above zero for a contact. A contact has a row for each edge of its pyramid.
+    for a motor, and above zero for a contact.
 
     Attributes:
         motors: How many rows are motors'.
+        has_pyramids: Whether contacts have four rows each, or else one for want of friction.
         start: Where each row begins in `columns` and `jacobian`.
         length: How many entries it has there.
         columns: The degree of freedom that each entry is for, rising along a row.
@@ -54,6 +55,7 @@ class Rows(NamedTuple):
     """
 
     motors: int
+    has_pyramids: bool
     start: Counts
     length: Counts
     columns: Counts
@@ -68,9 +70,10 @@ class Rows(NamedTuple):
 def rows_of(constraints: Constraints) -> Rows:
     """Valid until the contacts change. There are none if MuJoCo had no room to make them."""
     counts, at = constraints.counts, constraints.count_at
-    rows, entries = counts[at[2]], counts[at[3]]
+    contacts, motors, rows, entries = counts[at[0]], counts[at[1]], counts[at[2]], counts[at[3]]
     return Rows(
-        int(min(counts[at[1]], rows)),
+        int(min(motors, rows)),
+        rows == motors + 4 * contacts,
         carray(_pointer(constraints, 0), rows, np.uint32),
         carray(_pointer(constraints, 1), rows, np.uint32),
         carray(_pointer(constraints, 2), entries, np.uint32),

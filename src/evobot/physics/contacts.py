@@ -20,7 +20,7 @@ from evobot.physics.constraints import Counts, clear_contacts
 from evobot.physics.contact_writer import ContactWriter, write_contact
 from evobot.physics.engine import Engine, collide, collide_all, colliders
 from evobot.physics.gaps import FAR, Shapes, gap, gap_to_sphere
-from evobot.physics.travel import Travel, track_travel
+from evobot.physics.travel import Travel, track_travel, travel_between
 from evobot.robot.geometry import Array
 from evobot.robot.vectors import vector
 
@@ -36,7 +36,7 @@ class Contacts(NamedTuple):
 
     Attributes:
         first_shape: For each body; and then the number of shapes.
-        shapes_due: For two shapes, the sum of their bodies' travel at which they might touch.
+        shapes_due: For two shapes, the travel between their bodies at which they might touch.
         shape_due: The same for a shape and any of a body's shapes.
         bodies_due: The same for two bodies. All three are empty in a large scene.
         colliders: MuJoCo's functions, by two types of shape.
@@ -73,24 +73,25 @@ class Contacts(NamedTuple):
 @inlined
 def find_contacts(contacts: Contacts, engine: Engine) -> None:
     """Replace MuJoCo's contacts with those of the present poses."""
-    due, travelled = contacts.bodies_due, contacts.travel.total
+    due = contacts.bodies_due
     if not len(due):
         collide_all(engine)
         return
     clear_contacts(engine.constraints)
-    for body in range(len(due)):
-        track_travel(contacts.travel, body, engine.xquat[body])
+    track_travel(contacts.travel)
     for one in range(len(due)):
         for other in range(one + 1, len(due)):
-            if travelled[one] + travelled[other] >= due[one, other]:
-                due[one, other] = _check_bodies(contacts, engine, one, other)
+            now = travel_between(contacts.travel, one, other)
+            if now >= due[one, other]:
+                due[one, other] = _check_bodies(contacts, engine, one, other, now)
 
 
 @inlined
-def _check_bodies(contacts: Contacts, engine: Engine, body: int, other_body: int) -> float:
+def _check_bodies(
+    contacts: Contacts, engine: Engine, body: int, other_body: int, now: float
+) -> float:
     """Check those of the first's shapes that are due, and return when the next will be."""
-    first, due, travelled = contacts.first_shape, contacts.shape_due, contacts.travel.total
-    now, soonest = travelled[body] + travelled[other_body], math.inf
+    first, due, soonest = contacts.first_shape, contacts.shape_due, math.inf
     for one in range(first[body], first[body + 1]):
         if now >= due[other_body, one]:
             due[other_body, one] = _check_shape(contacts, engine, one, other_body, now)

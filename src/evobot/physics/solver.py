@@ -17,8 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.compiled import inlined
-from evobot.physics.constraints import Counts, Rows
+from evobot.physics.constraints import Rows
 from evobot.physics.engine import Engine, copy_inertia, solve_by_newton
+from evobot.physics.linear import System, solve_system
 from evobot.robot.geometry import Array
 
 MOST_FREEDOMS = 128
@@ -29,6 +30,9 @@ _MOST_GUESSES = 16
 
 _AT_LOW, _FREE, _AT_HIGH = -1, 0, 1
 
+Four = tuple[float, float, float, float]
+"""A value for each edge of a contact's pyramid."""
+
 
 class Solver(NamedTuple):
     """Views of `mjData`, and room to work. Nothing is carried from one step to the next.
@@ -38,43 +42,26 @@ class Solver(NamedTuple):
         accelerations: The result.
         first_guess: Of those, for MuJoCo's solver.
         states: The present guess, by row.
-        matrix: That guess's linear system, in its lower triangle; empty if the scene is large.
-        loads: The system's right-hand side.
-        factors: Once eliminated, each row's entries that are not zero, and its diagonal's inverse.
-        coupled: The columns of those entries.
-        counts: How many each row has.
+        system: The accelerations under that guess solve it. It is empty if the scene is large.
     """
 
     bias: Array
     accelerations: Array
     first_guess: Array
     states: NDArray[np.int8]
-    matrix: Array
-    loads: Array
-    factors: Array
-    coupled: Counts
-    counts: Counts
+    system: System
 
     @classmethod
     def of(cls, model: mujoco.MjModel, data: mujoco.MjData) -> "Solver":
         size = model.nv if model.nv <= MOST_FREEDOMS else 0
-        return cls(
-            data.qfrc_bias,
-            data.qacc,
-            data.qacc_warmstart,
-            np.zeros(_MOST_ROWS, np.int8),
-            np.zeros((size, size)),
-            np.zeros(size),
-            np.zeros((size, size)),
-            np.zeros((size, size), np.uint32),
-            np.zeros(size, np.uint32),
-        )
+        states = np.zeros(_MOST_ROWS, np.int8)
+        return cls(data.qfrc_bias, data.qacc, data.qacc_warmstart, states, System.of(size))
 
 
 @inlined
 def solve(solver: Solver, engine: Engine, rows: Rows) -> None:
     """Set the accelerations and the rows' forces."""
-    fits = len(solver.matrix) > 0 and len(rows.force) <= len(solver.states)
+    fits = len(solver.system.matrix) > 0 and len(rows.force) <= len(solver.states)
     if not (fits and _solve_by_guessing(solver, engine, rows)):
         _start_from_the_motors(solver.first_guess, rows)
         solve_by_newton(engine)
@@ -93,9 +80,7 @@ def _start_from_the_motors(accelerations: Array, rows: Rows) -> None:
 def _solve_by_guessing(solver: Solver, engine: Engine, rows: Rows) -> bool:
     _guess(solver, engine, rows)
     for _ in range(_MOST_GUESSES):
-        _copy_system(solver)
-        _eliminate(solver.factors, solver.accelerations, solver.coupled, solver.counts)
-        _substitute(solver.factors, solver.accelerations, solver.coupled, solver.counts)
+        solve_system(solver.system, solver.accelerations)
         if not _correct(solver, rows):
             return True
     return False
@@ -104,12 +89,16 @@ def _solve_by_guessing(solver: Solver, engine: Engine, rows: Rows) -> bool:
 @inlined
 def _guess(solver: Solver, engine: Engine, rows: Rows) -> None:
     """That every motor is strong enough, and that contacts push where they are closing."""
-    copy_inertia(engine, solver.matrix)
-    for freedom in range(len(solver.loads)):
-        solver.loads[freedom] = -solver.bias[freedom]
+    copy_inertia(engine, solver.system.matrix)
+    for freedom in range(len(solver.system.loads)):
+        solver.system.loads[freedom] = -solver.bias[freedom]
     for row in range(len(rows.force)):
         solver.states[row] = _FREE if row < rows.motors or rows.wanted[row] > 0 else _AT_LOW
+    singles = rows.motors if rows.has_pyramids else len(rows.force)
+    for row in range(singles):
         _include(solver, rows, row, 1.0)
+    for row in range(singles, len(rows.force), 4):
+        _include_pyramid(solver, rows, row)
 
 
 @inlined
@@ -147,10 +136,10 @@ def _along(rows: Rows, row: int, accelerations: Array) -> float:
 def _include(solver: Solver, rows: Rows, row: int, sign: float) -> None:
     """Add a row to the linear system, as it is now guessed to be; or take it out again."""
     if solver.states[row] == _FREE:
-        _add_spring(solver.matrix, rows, row, sign * rows.stiffness[row])
-        _add_force(solver.loads, rows, row, sign * rows.stiffness[row] * rows.wanted[row])
+        _add_spring(solver.system.matrix, rows, row, sign * rows.stiffness[row])
+        _add_force(solver.system.loads, rows, row, sign * rows.stiffness[row] * rows.wanted[row])
     elif row < rows.motors:
-        _add_force(solver.loads, rows, row, sign * solver.states[row] * rows.limit[row])
+        _add_force(solver.system.loads, rows, row, sign * solver.states[row] * rows.limit[row])
 
 
 @inlined
@@ -169,43 +158,39 @@ def _add_spring(matrix: Array, rows: Rows, row: int, stiffness: float) -> None:
 
 
 @inlined
-def _copy_system(solver: Solver) -> None:
-    for row in range(len(solver.loads)):
-        solver.accelerations[row] = solver.loads[row]
-    for entry in range(solver.matrix.size):
-        solver.factors.flat[entry] = solver.matrix.flat[entry]
+def _include_pyramid(solver: Solver, rows: Rows, first: int) -> None:
+    """As `_include` for four rows, in the one pass that their having the same columns allows."""
+    matrix, loads = solver.system.matrix, solver.system.loads
+    weights = _weights(solver, rows, first)
+    pulls = _times(weights, _edges(rows.wanted, first, 1))
+    start, length = rows.start[first], rows.length[first]
+    for entry in range(start, start + length):
+        column, edges = rows.columns[entry], _edges(rows.jacobian, entry, length)
+        loads[column] = _plus_products(loads[column], pulls, edges)
+        line, weighted = matrix[column], _times(weights, edges)
+        for earlier in range(start, entry + np.uint32(1)):
+            at, others = rows.columns[earlier], _edges(rows.jacobian, earlier, length)
+            line[at] = _plus_products(line[at], weighted, others)
 
 
 @inlined
-def _eliminate(factors: Array, loads: Array, coupled: Counts, counts: Counts) -> None:
-    """Gaussian elimination from the last row up: from a tree's leaves, which keeps its zeros."""
-    for row in range(len(loads) - 1, -1, -1):
-        columns, entries, inverse = coupled[row], factors[row], 1 / factors[row, row]
-        counts[row] = _pack(entries, row, columns)
-        for n in range(counts[row]):
-            above, share = factors[columns[n]], entries[n] * inverse
-            loads[columns[n]] -= share * loads[row]
-            for m in range(n + 1):
-                above[columns[m]] -= share * entries[m]
-        entries[row] = inverse
+def _weights(solver: Solver, rows: Rows, first: int) -> Four:
+    states = solver.states[first:]
+    free = states[0] == _FREE, states[1] == _FREE, states[2] == _FREE, states[3] == _FREE
+    return _times(_edges(rows.stiffness, first, 1), free)
 
 
 @inlined
-def _pack(entries: Array, size: int, columns: Counts) -> int:
-    """Move the entries that are not zero to the front, note their columns, and count them."""
-    count = np.uint64(0)
-    for column in range(size):
-        entry = entries[column]
-        entries[count], columns[count] = entry, column
-        count += np.uint64(entry != 0)
-    return int(count)
+def _edges(values: Array, first: int, apart: int) -> Four:
+    second = first + apart
+    return values[first], values[second], values[second + apart], values[second + apart + apart]
 
 
 @inlined
-def _substitute(factors: Array, values: Array, coupled: Counts, counts: Counts) -> None:
-    """Turn the loads that elimination left into accelerations."""
-    for row in range(len(values)):
-        load = values[row]
-        for n in range(counts[row]):
-            load -= factors[row, n] * values[coupled[row, n]]
-        values[row] = load * factors[row, row]
+def _times(a: Four, b: Four) -> Four:
+    return a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]
+
+
+@inlined
+def _plus_products(total: float, a: Four, b: Four) -> float:
+    return total + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
