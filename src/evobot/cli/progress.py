@@ -19,7 +19,7 @@ _SECONDS_BEFORE_COMPILING_IS_TOLD = 1
 _SECONDS_BETWEEN_SAMPLES = 0.25
 _SAMPLES = 80
 _STARTING = "starting"
-_COMPILING = "compiling, which only the first run does (about half a minute): function {}"
+_COMPILING = "compiling, which only the first run does (a minute or so): function {}"
 
 
 class Meter:
