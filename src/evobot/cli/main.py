@@ -1,11 +1,11 @@
 """The `evobot` command."""
 
-import gc
 from typing import Annotated
 
 import typer
 
 from evobot.cli import auditing, examples, reporting, reproduce, robots, runs, serving, viewing
+from evobot.cli.startup import collect_garbage_less_often
 from evobot.cli.terminal import plain_failures
 
 app = typer.Typer(
@@ -50,6 +50,6 @@ def _options(
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # Or the collector takes a tenth of the time spent importing.
+    collect_garbage_less_often()
     with plain_failures():
         app(prog_name="evobot")

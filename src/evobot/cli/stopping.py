@@ -28,7 +28,9 @@ def _stop(number: int, frame: object) -> NoReturn:
 def watched() -> Iterator["Listener"]:
     """Show progress, and stop cleanly. What a task prints goes to standard error."""
     from evobot.cli.progress import progress_display
+    from evobot.cli.startup import load_numba_without_blas
 
+    load_numba_without_blas()
     with stoppable() as note, contextlib.redirect_stdout(sys.stderr), progress_display() as display:
 
         def listen(progress: "Progress") -> None:
