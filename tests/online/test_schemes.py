@@ -19,7 +19,7 @@ def live(scheme, rewards, heard, steps):
         scheme.tell(block, np.array(heard, np.int32))
 
 
-@pytest.mark.parametrize("name", sorted(set(SCHEMES) - {"master"}))
+@pytest.mark.parametrize("name", sorted(set(SCHEMES) - {"master", "master cma-es"}))
 def test_a_robot_knows_only_what_its_radio_brought_it(name):
     class Rigged(Hill):
         def advance(self, genomes, steps):

@@ -19,6 +19,8 @@ SCHEMES = {
     "random search": EncapsulatedSettings(algorithm="random-search"),
     "island": IslandSettings(mu=3, early_stop_steps=5, broadcast_steps=20),
     "master": MasterSettings(mu=4, early_stop_steps=10),
+    "cma-es": EncapsulatedSettings(algorithm="cma-es", mu=2),
+    "master cma-es": MasterSettings(algorithm="cma-es", mu=3, early_stop_steps=10),
     "mating": DistributedSettings(early_stop_steps=10),
     "gene transfer": DistributedSettings(algorithm="gene-transfer"),
     "medea": DistributedSettings(algorithm="medea", lifetime_evaluations=2),

@@ -44,7 +44,7 @@ def lived(run):
 def test_the_tables_hold_what_happened(run, lived):
     history, driver, _ = lived
     evaluations = run.table("evaluations")
-    for column in set(history.evaluations.dtype.names) - {"kind"}:
+    for column in set(history.evaluations.dtype.names) - {"kind", "outdated"}:
         assert evaluations[column] == history.evaluations[column].tolist()
     assert set(evaluations["kind"]) == {"challenger", "reevaluation"}
     final = [run.robot(number).weights for number in evaluations["champion"][-5:]]

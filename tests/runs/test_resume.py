@@ -28,6 +28,8 @@ KINDS = {
     "off-line in the arena": ("pretrain", {"evolution.mu": 4, "evolution.lambda": 4}),
     "encapsulated": ("group", {"evolution.early_stop_steps": 10}),
     "random search": ("maze", {"evolution.algorithm": "random-search"}),
+    "on-board cma-es": ("onboard-cma", {}),
+    "screening": ("swarm", {"evolution.screening.candidates": 2, "evolution.screening.steps": 10}),
     "medea": ("medea", {"world.robots": 10}),
     **{name: (name, {}) for name in ("distributed", "gene-transfer", "island", "master")},
 }

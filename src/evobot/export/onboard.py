@@ -1,6 +1,7 @@
 """The `onboard` format: a C library with which a robot goes on evolving by itself."""
 
 from evobot.arena.controller import Controller
+from evobot.errors import EvobotError
 from evobot.export.control_period import control_period
 from evobot.export.onboard_library import Firmware
 from evobot.export.onboard_networks import OnboardNetwork, brain_network, perceptron_network
@@ -46,6 +47,11 @@ def _rules(experiment: Experiment) -> PopulationSettings:
     """An off-line `mu` counts something else, so only an on-line scheme's settings carry over."""
     scheme = experiment.evolution
     given = scheme.model_dump() if isinstance(scheme, SchemeSettings) else {}
+    fix = "remove this setting, or export a champion's file without its experiment"
+    if given.get("algorithm") == "cma-es":
+        raise EvobotError(f"the on-board library has no CMA-ES; {fix}", "evolution.algorithm")
+    if given.get("screening"):
+        raise EvobotError(f"the on-board library has no simulator; {fix}", "evolution.screening")
     return PopulationSettings(
         **{name: given[name] for name in given if name in PopulationSettings.model_fields}
     )

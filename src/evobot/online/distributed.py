@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evobot.online.populations import Encapsulated
 from evobot.online.records import Kind
@@ -80,6 +81,7 @@ class _Resident(Scheme[DistributedSettings]):
     """A robot's one genome always drives, and its fitness is its latest score."""
 
     _saved: ClassVar[tuple[str, ...]] = (*Scheme._saved, "_genomes", "_fitness")
+    _saved_if_changing = ("_outdated",)
 
     def champions(self, robots: Robots) -> tuple[Floats, Floats]:
         return self._genomes[robots], self._fitness[robots]
@@ -90,11 +92,16 @@ class _Resident(Scheme[DistributedSettings]):
         # The genome that earned each fitness, which the one driving may since have replaced.
         self._genomes = self._driving.copy()
         self._fitness = np.full(self._robots, -np.inf, np.float32)
+        self._outdated = np.zeros(self._robots, bool)
 
     def _conclude(self, robots: Robots) -> None:
         robots = robots[self._trials["kind"][robots] == Kind.RESIDENT]
         self._genomes[robots] = self._driving[robots]
         self._fitness[robots] = self._trials["score"][robots]
+        self._outdated[robots] = self._scores_predate_change
+
+    def _untested_since_change(self, robots: Robots) -> NDArray[np.bool_]:
+        return self._outdated[robots]
 
     def _mutated(self, genomes: Floats, robots: Robots) -> Floats:
         normal = self._random("mutation").standard_normal(self._driving.shape, np.float32)[robots]

@@ -7,7 +7,6 @@ without end, and a robot cannot be restarted; so each axis is then held between 
 from typing import Any
 
 import numpy as np
-from cmaes import CMA
 
 from evobot.cma_state import restore_state, state_of
 from evobot.online.records import Record, Records
@@ -41,6 +40,8 @@ class Adaptation:
     """Moves any distribution on by a generation of `size` genomes. It keeps nothing itself."""
 
     def __init__(self, genes: int, size: int, sigma_min: float, sigma_max: float) -> None:
+        from cmaes import CMA  # Late, since it brings in scipy.stats.
+
         self._search = CMA(np.zeros(genes), 1.0, population_size=size)
         self._variances = sigma_min**2, sigma_max**2
 

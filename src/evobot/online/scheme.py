@@ -29,6 +29,7 @@ class Scheme(ABC, Generic[OwnSettings]):
 
     # The attributes that change during a run. All are arrays.
     _saved: ClassVar[tuple[str, ...]] = ("_trials", "_driving")
+    # And those that matter only in a world that changes.
     _saved_if_changing: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
@@ -109,13 +110,13 @@ class Scheme(ABC, Generic[OwnSettings]):
     def _propose(self, robots: Robots) -> None:
         """Set these robots' next trials, and the genomes driving them."""
 
+    @abstractmethod
+    def _untested_since_change(self, robots: Robots) -> NDArray[np.bool_]:
+        """Whether each robot's champion was last scored before the world's last change."""
+
     def _receive(self, listeners: Robots, senders: Robots) -> None:
         """Deliver radio messages. On board, only here may one robot's data reach another."""
         raise TypeError(f"{type(self).__name__} has no use for a radio")
-
-    def _untested_since_change(self, robots: Robots) -> NDArray[np.bool_]:
-        """Whether each robot's champion was last scored before the world's last change."""
-        return np.full(len(robots), self._scores_predate_change)
 
     @property
     def _scores_predate_change(self) -> bool:

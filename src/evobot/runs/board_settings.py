@@ -41,6 +41,9 @@ def check_board(board: BoardSettings, world: Settings, evolution: object, in_stu
     if evolution.algorithm != "mu-plus-one":
         problem = f"a board cannot run {evolution.algorithm!r}"
         raise SettingError("evolution.algorithm", f'{problem}; use "mu-plus-one"')
+    if evolution.screening:
+        problem = "a board's firmware has no simulator"
+        raise SettingError("evolution.screening", f"{problem}; remove this table and [model]")
     if in_study and not board.is_emulated:
         problem = "the runs of a study go on side by side, and cannot share a board"
         raise SettingError("board.port", f'{problem}; run them one by one, or use "{EMULATOR}"')
