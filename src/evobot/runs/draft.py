@@ -104,8 +104,7 @@ class Draft:
         if (old := table.get("scheme", SCHEMES.default)) == new:
             return []
         own = (name for name in table if old in SCHEMES.owners(name))
-        # No two schemes have an algorithm in common.
-        keys = [f"evolution.{n}" for n in own if n == "algorithm" or new not in SCHEMES.owners(n)]
+        keys = [f"evolution.{name}" for name in own if not SCHEMES.allows(new, name, table[name])]
         if new not in SCHEMES.owners("broadcast_steps"):
             keys += [f"world.{name}" for name in RADIO if holds(self.data, ("world", name))]
         if keys := [key for key in keys if key not in changes]:

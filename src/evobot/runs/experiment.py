@@ -27,7 +27,7 @@ from evobot.online.settings import (
 )
 from evobot.physics.world import World
 from evobot.runs.board_settings import BoardSettings, check_board
-from evobot.runs.compatibility import Evolution, check_arena, check_model, check_physics
+from evobot.runs.compatibility import RADIO, Evolution, check_arena, check_model, check_physics
 from evobot.runs.robot_settings import ControllerSettings, RobotSettings
 from evobot.runs.study_settings import StudySettings
 from evobot.runs.variants import Variants
@@ -60,7 +60,7 @@ _TASKS: dict[str, tuple[Collection[str], Collection[str]]] = {
 }
 
 
-_UNKNOWN_TO_A_MODEL = {"robots", "starts", "faults", "radio_range", "message_loss"}
+_UNKNOWN_TO_A_MODEL = {"robots", "starts", "validation_starts", "validation_steps", "faults", *RADIO}
 
 
 def _world_kind(info: ValidationInfo) -> str:

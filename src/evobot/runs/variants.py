@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationInfo
 
@@ -33,6 +33,12 @@ class Variants:
             for choice, form in self.forms.items()
             if any(key == (field.alias or name) for name, field in form.model_fields.items())
         ]
+
+    def allows(self, choice: str, key: str, value: object) -> bool:
+        """Whether a form has this setting and, if that names an algorithm, that one too."""
+        if choice not in self.owners(key):
+            return False
+        return key != "algorithm" or value in get_args(self.forms[choice].model_fields[key].annotation)
 
     def by_own_tag(self, table: Any, info: ValidationInfo) -> Settings:
         """Check a table that holds the choice itself."""

@@ -33,6 +33,7 @@ _RESULTS = {
     "stored_fitness": "Its stored fitness",
     "mean_performance": "Mean performance",
     "final_performance": "Final performance",
+    "model_steps": "Steps in on-board simulators",
     "rescues": "Rescues",
 }
 _SETTINGS = ("scheme", "algorithm", "mode")
