@@ -15,6 +15,7 @@ from tests.hybrid.boards import work_for
         ("hybrid", {"world.robots": 2}, "a board drives one robot, not 2"),
         ("hybrid", {"evolution.scheme": "master"}, 'set evolution.scheme to "encapsulated"'),
         ("hybrid", {"evolution.algorithm": "random-search"}, "cannot run 'random-search'"),
+        ("hybrid", {"evolution.good_enough": 0.5}, "never stops searching"),
         ("hybrid", {"board.baud": 9600}, "no effect, because the board is emulated"),
         ("hybrid", {"board.timeout": 0}, "board.timeout"),
         ("hybrid", {"board.port": "nonsense://"}, "cannot open 'nonsense://'"),

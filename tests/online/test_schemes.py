@@ -127,3 +127,16 @@ def test_medea_chooses_fairly_among_messages_whatever_the_scores():
 def test_waiting_is_recorded():
     kinds = Driver(MEDEA, Hill(heard=[-1, -1]), 1).advance(180).evaluations["kind"]
     assert kinds.tolist() == [Kind.RESIDENT] * 4 + [Kind.WAITING] * 2
+
+
+@pytest.mark.parametrize("form", [EncapsulatedSettings, IslandSettings, MasterSettings])
+def test_a_robot_searches_only_while_its_champion_is_not_good_enough(form):
+    hill = Hill()
+    driver = Driver(form(mu=2, sigma_min=0.1, sigma_max=1, good_enough=-0.3), hill, 1)
+    driver.advance(200 * driver.settings.trial_steps)
+    content = driver.advance(20 * driver.settings.trial_steps).evaluations
+    assert (content["kind"] == Kind.REEVALUATION).all()
+    assert (content["score"] >= -0.3).all()
+    hill.summit = -hill.summit
+    moved = driver.advance(20 * driver.settings.trial_steps).evaluations
+    assert (moved["kind"][-40:] == Kind.CHALLENGER).mean() > 0.4

@@ -156,3 +156,11 @@ def test_what_only_a_life_has_is_refused_off_line(world):
 def test_a_fault_that_would_never_strike_is_pointed_out(experiment):
     with pytest.warns(EvobotWarning, match="ends at 4.8 s, before the fault at 60 s"):
         evobot.load_experiment(experiment(faults=[JAM | {"time": 60.0}]))
+
+
+def test_the_damaged_walker_searches_only_once_it_is_slow(tmp_path):
+    changes = {"world.faults.0.time": 12.0, "evolution.evaluations": 12}
+    trials = evobot.evolve("damage", out=tmp_path, changes=changes).table("evaluations")
+    assert set(trials["kind"][:6]) == {"reevaluation"}
+    assert min(trials["score"][:5]) > 0.18 > 0.12 > max(trials["score"][6:8])
+    assert "challenger" in trials["kind"][6:]

@@ -20,6 +20,7 @@ from tests.commands import evobot as command
 
 NOISE = {"world.sensor_noise": 0.05, "world.motor_noise": 0.05}
 OFFLINE = BRIEF | NOISE | {"evolution.generations": 60}
+LIFE = {"world.faults.0.time": 1.0, "evolution.recovery_steps": 1, "evolution.evaluation_steps": 2}
 KINDS = {
     "plus": ("walker", OFFLINE | {"evolution.brain.oscillator_share": 0.5}),
     "comma": ("walker", OFFLINE | {"evolution.replacement": "comma"}),
@@ -30,6 +31,7 @@ KINDS = {
     "random search": ("maze", {"evolution.algorithm": "random-search"}),
     "on-board cma-es": ("onboard-cma", {}),
     "screening": ("swarm", {"evolution.screening.candidates": 2, "evolution.screening.steps": 10}),
+    "a life with a fault": ("damage", LIFE),
     "medea": ("medea", {"world.robots": 10}),
     **{name: (name, {}) for name in ("distributed", "gene-transfer", "island", "master")},
 }

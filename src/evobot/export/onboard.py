@@ -52,6 +52,8 @@ def _rules(experiment: Experiment) -> PopulationSettings:
         raise EvobotError(f"the on-board library has no CMA-ES; {fix}", "evolution.algorithm")
     if given.get("screening"):
         raise EvobotError(f"the on-board library has no simulator; {fix}", "evolution.screening")
+    if given.get("good_enough") is not None:
+        raise EvobotError(f"the on-board library always searches; {fix}", "evolution.good_enough")
     return PopulationSettings(
         **{name: given[name] for name in given if name in PopulationSettings.model_fields}
     )

@@ -106,7 +106,18 @@ class Encapsulated(Scheme[OwnSettings]):
         candidates = Candidates(trials, np.empty_like(normal))
         populations = self._homes[robots], self._members, self._genomes
         _propose_each(*populations, self._rules, dice[robots].view(DICE), normal, *candidates)
+        if isinstance(self.settings, PopulationSettings) and self.settings.good_enough is not None:
+            self._keep_working(robots, candidates, self.settings.good_enough)
         return candidates
+
+    def _keep_working(self, robots: Robots, candidates: Candidates, good_enough: float) -> None:
+        """A robot whose champion is good enough only retests it, until that says otherwise."""
+        genomes, fitness = self.champions(robots)
+        content, trials = fitness >= good_enough, candidates.trials
+        candidates.genomes[content] = genomes[content, np.newaxis]
+        names = self._members["name"][self._homes[robots[content]], CHAMPION, np.newaxis]
+        trials["kind"][content], trials["parent"][content] = Kind.REEVALUATION, names
+        trials["sigma"][content], trials["bar"][content] = 0, FITNESS_MIN
 
     def _normal(self, random: np.random.Generator, robots: Robots) -> Floats:
         """A draw from N(0, 1) for each gene of each of these robots' candidates."""

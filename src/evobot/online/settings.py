@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from evobot.settings import Count, NonNegative, Positive, Probability, SettingError, Settings
+from evobot.settings import Count, NonNegative, Positive, Probability, Real, SettingError, Settings
 
 Steps = Annotated[int, Field(strict=True, ge=1, le=100_000)]
 PopulationSize = Annotated[int, Field(strict=True, ge=1, le=1000)]
@@ -103,6 +103,7 @@ class PopulationSettings(SchemeSettings):
     tournament: PopulationSize = 1
     crossover_rate: Probability = 0.0
     reevaluate: Literal["parent", "champion"] = "parent"
+    good_enough: Real | None = None
 
     @model_validator(mode="after")
     def _check_population(self) -> Self:

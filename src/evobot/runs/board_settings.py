@@ -44,6 +44,8 @@ def check_board(board: BoardSettings, world: Settings, evolution: object, in_stu
     if evolution.screening:
         problem = "a board's firmware has no simulator"
         raise SettingError("evolution.screening", f"{problem}; remove this table and [model]")
+    if evolution.good_enough is not None:
+        raise SettingError("evolution.good_enough", "a board never stops searching; remove this")
     if in_study and not board.is_emulated:
         problem = "the runs of a study go on side by side, and cannot share a board"
         raise SettingError("board.port", f'{problem}; run them one by one, or use "{EMULATOR}"')

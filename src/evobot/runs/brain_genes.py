@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from evobot.arena.perceptron import GENE_LIMIT
 from evobot.offline.genes import Genes
 from evobot.offline.settings import BrainVariation
 from evobot.online.world import Floats
@@ -13,12 +12,22 @@ from evobot.robot.brain import PERIOD, Kind
 from evobot.robot.geometry import Array
 from evobot.robot.robot import Robot
 
+_UNITS = {
+    "weight_sigma": 0.75,
+    "bias_sigma": 0.75,
+    "tau_sigma": 0.05,
+    "period_sigma": 0.05,
+    "phase_sigma": 0.2,
+    "amplitude_sigma": 0.1,
+}
+"""What a change of 1 in each kind of gene amounts to. All alter a gait about as much."""
+
 
 @dataclass(frozen=True)
 class BrainGenes:
-    """The usual range of each weight or parameter spans ±4, as a perceptron's weights do.
+    """Each gene is measured from the middle of its usual range, in units that let one σ suit all.
 
-    So one σ suits them all. Oscillators whose periods are equal in `ancestor` share one gene.
+    Oscillators whose periods are equal in `ancestor` share one gene.
     """
 
     ancestor: Robot
@@ -38,7 +47,7 @@ class BrainGenes:
 
     @classmethod
     def _sharing(cls, ancestor: Robot, shared_period: bool) -> Self:
-        settings = BrainVariation(shared_period=shared_period)
+        settings = BrainVariation.checked({"shared_period": shared_period, **_UNITS})
         return cls(ancestor, Genes.of(ancestor.brain.layout, settings))
 
     @property
@@ -52,13 +61,16 @@ class BrainGenes:
     @property
     def bounds(self) -> tuple[Floats, Floats]:
         """Widened where the ancestor's own values lie outside the usual range."""
-        return np.minimum(self.inherited, -GENE_LIMIT), np.maximum(self.inherited, GENE_LIMIT)
+        low, high = self._scaled(self._genes.low), self._scaled(self._genes.high)
+        return np.minimum(self.inherited, low), np.maximum(self.inherited, high)
 
     def robot(self, genes: Floats) -> Robot:
-        low, high = self._genes.low, self._genes.high
-        values = low + (high - low) * (genes.astype(float) / GENE_LIMIT + 1) / 2
+        values = self._middle + self._genes.sigma * genes
         return Robot(self.ancestor.body, self._genes.write(self.ancestor.brain, values))
 
+    @property
+    def _middle(self) -> Array:
+        return (self._genes.low + self._genes.high) / 2
+
     def _scaled(self, values: Array) -> Floats:
-        share = (values - self._genes.low) / (self._genes.high - self._genes.low)
-        return np.asarray((2 * share - 1) * GENE_LIMIT, np.float32)
+        return np.asarray((values - self._middle) / self._genes.sigma, np.float32)
