@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from evobot.errors import EvobotError as EvobotError
     from evobot.errors import EvobotWarning as EvobotWarning
     from evobot.examples import new as new
+    from evobot.offline.optimiser import Optimiser as Optimiser
     from evobot.robot.robot import Robot as Robot
     from evobot.runs.experiment import Experiment as Experiment
     from evobot.runs.run import Run as Run
@@ -34,6 +35,7 @@ _HOMES = {
     "EvobotError": "errors",
     "EvobotWarning": "errors",
     "Experiment": "runs.experiment",
+    "Optimiser": "offline.optimiser",
     "Readings": "arena.readings",
     "Reward": "tasks.rewards",
     "Robot": "robot.robot",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from numpy.random import Generator
 
@@ -25,9 +25,12 @@ class Candidate(Generic[Genome]):
 
 @dataclass(frozen=True)
 class Individual(Generic[Genome]):
+    """Under Baldwinian learning, its fitness is `earned_by` the individual that it became."""
+
     id: int
     genome: Genome
     fitness: float
+    earned_by: int | None = None
 
 
 class Algorithm(Protocol[Genome]):
@@ -47,6 +50,14 @@ class Algorithm(Protocol[Genome]):
     def restore(self, population: list[Individual[Genome]], state: State) -> None: ...
 
 
+@runtime_checkable
+class Replayed(Protocol):
+    """An algorithm whose state is not data. Before `restore`, it goes through its past again."""
+
+    def replay(self, rng: Generator, fitnesses: Sequence[float]) -> None:
+        """Repeat one generation's `ask` and `tell`."""
+
+
 class Breeder(Protocol[Genome]):
     """Makes and varies genomes of one sort."""
 
@@ -60,6 +71,10 @@ class Breeder(Protocol[Genome]):
 
 class Encoding(Protocol[Genome]):
     """Genomes of one shape, as points in the unit cube."""
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        """The genes at its lowest and highest corners."""
 
     def point(self, genome: Genome) -> Array: ...
 

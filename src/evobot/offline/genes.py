@@ -46,6 +46,13 @@ class Genes:
     def __len__(self) -> int:
         return len(self.low)
 
+    @property
+    def movable(self) -> NDArray[np.intp]:
+        """The genes that a mutation can change. A brain is in single precision."""
+        largest = np.maximum(np.abs(self.low), np.abs(self.high))
+        step = np.minimum(self.sigma, self.high - self.low)
+        return np.flatnonzero(step > largest * np.finfo(np.float32).eps)
+
     @classmethod
     def of(cls, layout: Layout, settings: BrainVariation) -> "Genes":
         return _genes(len(layout.inputs), layout.kinds, settings)

@@ -135,6 +135,7 @@ class BrainEncoding:
     def __init__(self, robot: Robot, settings: BrainVariation) -> None:
         self._robot = robot
         self._genes = Genes.of(robot.brain.layout, settings)
+        self.bounds = self._genes.low, self._genes.high
         self._span = self._genes.high - self._genes.low
 
     def point(self, genome: Robot) -> Array:

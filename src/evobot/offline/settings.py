@@ -1,10 +1,23 @@
 """The `[evolution]` table of the off-line scheme."""
 
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StrictStr, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    StrictStr,
+    ValidationInfo,
+    model_validator,
+)
 
-from evobot.errors import EvobotError
+from evobot.errors import EvobotError, quoted, suggestion
+from evobot.files import File
+from evobot.offline.descriptors import DESCRIPTORS
 from evobot.offline.hyperneat.settings import NeatSettings
 from evobot.robot.body import MAX_PARTS
 from evobot.robot.catalogue import part_type
@@ -17,8 +30,11 @@ from evobot.settings import (
     SettingError,
     Settings,
     WholeBounds,
+    file_name,
+    open_file,
 )
 
+ALGORITHMS = ("es", "cma-es", "hyperneat", "map-elites")
 MAX_POPULATION = 100_000
 Population = Annotated[int, Field(strict=True, ge=1, le=MAX_POPULATION)]
 
@@ -83,16 +99,73 @@ class BodyVariation(Settings):
     modify_part: Probability = 0.1
 
 
+class Learning(Settings):
+    """Each newborn tries so many other brains, and is selected by the best."""
+
+    evaluations: Annotated[int, Field(strict=True, ge=1, le=100_000)]
+    inheritance: Literal["lamarckian", "baldwinian"] = "lamarckian"
+
+
+def _descriptors(names: object) -> tuple[str, str]:
+    if not isinstance(names, list | tuple) or len(names) != 2 or names[0] == names[1]:
+        raise ValueError(f"{quoted(names)} is not valid; list two of {', '.join(DESCRIPTORS)}")
+    for name in map(str, names):
+        if name not in DESCRIPTORS:
+            hint = suggestion(name, DESCRIPTORS)
+            raise ValueError(f"there is no descriptor {quoted(name)}; {hint}")
+    return names[0], names[1]
+
+
+def _default_cell_size(earlier: dict[str, Any]) -> Any:
+    return tuple(DESCRIPTORS[name].cell_size for name in earlier.get("descriptors", ()))
+
+
+CellSize = Annotated[float, Field(strict=True, ge=0.001, le=1e9)]
+
+
+class Archive(Settings):
+    """The grid of MAP-Elites. Along each descriptor, cells begin at 0."""
+
+    descriptors: Annotated[tuple[str, str], BeforeValidator(_descriptors)] = ("motors", "limbs")
+    cell_size: tuple[CellSize, CellSize] = Field(default_factory=_default_cell_size)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name, size in zip(self.descriptors, self.cell_size, strict=True):
+            if DESCRIPTORS[name].is_count and size % 1:
+                problem = f"{name} are counted, so a cell cannot span {size:g}"
+                raise SettingError("cell_size", f"{problem}; use a whole number")
+        return self
+
+
+def _algorithm(value: object, info: ValidationInfo) -> str | File:
+    if isinstance(value, str) and value in ALGORITHMS:
+        return value
+    if PurePath(value.name if isinstance(value, File) else str(value)).suffix.lower() == ".py":
+        return open_file(value, info)
+    hint = suggestion(str(value), [*ALGORITHMS, "the path of a .py file"])
+    raise ValueError(f"there is no off-line algorithm {quoted(value)}; {hint}")
+
+
+def _algorithm_name(algorithm: str | File, info: SerializationInfo) -> str:
+    return algorithm if isinstance(algorithm, str) else file_name(algorithm, info)
+
+
 def _default_lambda(earlier: dict[str, Any]) -> int:
     """To HyperNEAT it is a cap, which at `mu` is never reached."""
     return int(earlier.get("mu", 20)) if earlier.get("algorithm") == "hyperneat" else 20
 
 
 class OfflineEvolution(Settings):
-    """Generation 1 is `mu` individuals, and each later one `lambda` more (HyperNEAT: at most)."""
+    """Generation 1 is `mu` individuals, and each later one `lambda` more.
+
+    HyperNEAT and a user's optimiser may make fewer, and learning adds its lessons.
+    """
 
     scheme: Literal["offline"] = "offline"
-    algorithm: Literal["es", "cma-es", "hyperneat"] = "es"
+    algorithm: Annotated[
+        str | File, PlainValidator(_algorithm), PlainSerializer(_algorithm_name)
+    ] = "es"
     mode: Literal["brain", "full"] = "brain"
     mu: Population = 20
     lambda_: Population = Field(default_factory=_default_lambda, alias="lambda")
@@ -104,6 +177,8 @@ class OfflineEvolution(Settings):
     brain: BrainVariation = BrainVariation()
     body: BodyVariation = BodyVariation()
     neat: NeatSettings = NeatSettings()
+    archive: Archive = Archive()
+    learning: Learning | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -113,11 +188,20 @@ class OfflineEvolution(Settings):
             self._check_hyperneat()
         else:
             self.refuse_unused("neat", because='the algorithm is not "hyperneat"')
+        if self.algorithm == "map-elites":
+            self._check_map_elites()
+        else:
+            self.refuse_unused("archive", because='the algorithm is not "map-elites"')
+        if isinstance(self.algorithm, File):
+            self._check_optimiser()
         if self.replacement == "comma" and self.lambda_ < self.mu:
             shortfall = f"{self.lambda_} offspring cannot replace {self.mu} parents"
             raise SettingError("lambda", f"{shortfall}; make it at least mu")
         if self.mode == "brain":
             self.refuse_unused("body", because='only mode "full" evolves bodies')
+            if self.learning:
+                problem = "learning fits a brain to a new body, and no body evolves here"
+                raise SettingError("learning", f'{problem}; remove it, or use mode "full"')
         else:
             self.refuse_unused("brain.crossover_rate", because="bodies differ in full mode")
         if self.algorithm == "cma-es":
@@ -139,6 +223,18 @@ class OfflineEvolution(Settings):
         if self.mu < 2:
             raise SettingError("mu", f"{self.mu} is too few for HyperNEAT; use 2 or more")
         self._refuse_variation_of_es("HyperNEAT")
+
+    def _check_map_elites(self) -> None:
+        if self.mode == "brain":
+            problem = "MAP-Elites keeps bodies of many forms, and no body evolves here"
+            raise SettingError("algorithm", f'{problem}; use mode "full", with modular robots')
+        because = "MAP-Elites keeps each cell's best, and draws parents from all alike"
+        self.refuse_unused("replacement", "tournament", because=because)
+
+    def _check_optimiser(self) -> None:
+        if self.mode == "full":
+            raise SettingError("algorithm", "an Optimiser tunes brains only; use the brain mode")
+        self._refuse_variation_of_es("an Optimiser")
 
     def _refuse_variation_of_es(self, algorithm: str) -> None:
         rates = ("mutation_rate", "crossover_rate", "add_hidden", "oscillator_share")

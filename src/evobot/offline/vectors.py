@@ -71,11 +71,16 @@ def _crossed(head: Individual[Vector], tail: Individual[Vector], cut: int) -> Ca
 @dataclass(frozen=True)
 class VectorEncoding(Generic[Vector]):
     template: Vector
-    bounds: tuple[float, float]
+    weight_bounds: tuple[float, float]
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        low, high = (np.full(len(self.template.weights), bound) for bound in self.weight_bounds)
+        return low, high
 
     def point(self, genome: Vector) -> Array:
-        point: Array = np.interp(genome.weights, self.bounds, (0, 1))
+        point: Array = np.interp(genome.weights, self.weight_bounds, (0, 1))
         return point
 
     def genome(self, point: Array) -> Vector:
-        return self.template.with_weights(np.interp(point, (0, 1), self.bounds))
+        return self.template.with_weights(np.interp(point, (0, 1), self.weight_bounds))

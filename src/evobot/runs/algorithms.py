@@ -1,15 +1,21 @@
 """From an experiment to its off-line algorithm."""
 
+import functools
 from typing import Any
 
 from evobot.arena.controller import Controller
 from evobot.errors import EvobotError, located, warn
+from evobot.files import File
 from evobot.offline.algorithm import Algorithm, Breeder, Encoding, Genome
 from evobot.offline.evolution_strategy import EvolutionStrategy
 from evobot.offline.hyperneat.search import HyperNeat
+from evobot.offline.map_elites import MapElites, place_of
+from evobot.offline.optimiser import Optimiser
 from evobot.offline.robots import BrainEncoding, RobotBreeder
 from evobot.offline.settings import OfflineEvolution
+from evobot.offline.user_algorithm import UserAlgorithm
 from evobot.offline.vectors import VectorBreeder, VectorEncoding
+from evobot.randomness import stream
 from evobot.robot.brain import Kind
 from evobot.robot.hardware import BOARDS, check_hardware
 from evobot.robot.robot import Robot
@@ -17,24 +23,21 @@ from evobot.runs.arena_habitat import ArenaHabitat
 from evobot.runs.genomes import as_modular
 from evobot.runs.robot_settings import RobotSettings
 from evobot.runs.work import Work
+from evobot.tasks.user_code import blamed_on, subclass_in
 
 
 def algorithm_for(work: Work, settings: OfflineEvolution) -> Algorithm[Any]:
     if isinstance(robot := work.experiment.robot, RobotSettings):
         return _robot_algorithm(work, settings, robot)
-    return _controller_algorithm(settings, ArenaHabitat.of(work))
+    return _controller_algorithm(work, settings)
 
 
-def _controller_algorithm(
-    settings: OfflineEvolution, habitat: ArenaHabitat
-) -> Algorithm[Controller]:
+def _controller_algorithm(work: Work, settings: OfflineEvolution) -> Algorithm[Controller]:
+    habitat = ArenaHabitat.of(work)
     ancestor = habitat.ancestor
     breeder = VectorBreeder(settings.brain, ancestor, habitat.keep_weights)
-    if settings.algorithm != "cma-es":
-        return EvolutionStrategy(settings, breeder)
-    return _cma_es(
-        settings, breeder, VectorEncoding(ancestor, settings.brain.weight_bounds), ancestor
-    )
+    encoding = VectorEncoding(ancestor, settings.brain.weight_bounds)
+    return _brain_algorithm(settings, breeder, encoding, work.experiment.seed)
 
 
 def _robot_algorithm(
@@ -50,8 +53,25 @@ def _robot_algorithm(
         return HyperNeat(settings, ancestor)
     board, planar = BOARDS[robot.hardware], robot.planar is not False
     breeder = RobotBreeder(settings, board, ancestor, robot.keep_brain, planar)
-    if settings.algorithm == "cma-es" and ancestor:
-        return _cma_es(settings, breeder, BrainEncoding(ancestor, settings.brain), ancestor)
+    if settings.algorithm == "map-elites":
+        return MapElites(settings, breeder, lambda one: place_of(one.body, settings.archive).cell)
+    if settings.mode == "brain" and ancestor:
+        encoding = BrainEncoding(ancestor, settings.brain)
+        return _brain_algorithm(settings, breeder, encoding, work.experiment.seed)
+    return EvolutionStrategy(settings, breeder)
+
+
+def _brain_algorithm(
+    settings: OfflineEvolution, breeder: Breeder[Genome], encoding: Encoding[Genome], seed: int
+) -> Algorithm[Genome]:
+    if settings.algorithm == "cma-es":
+        return _cma_es(settings, breeder, encoding)
+    if isinstance(file := settings.algorithm, File):
+        guard = functools.partial(blamed_on, file.name)
+        low, high = (bound.copy() for bound in encoding.bounds)  # The user may write in them.
+        with guard():
+            optimiser = subclass_in(file, Optimiser)(low, high, stream(seed, "optimiser"))
+        return UserAlgorithm(settings, breeder, encoding, optimiser, guard)
     return EvolutionStrategy(settings, breeder)
 
 
@@ -65,11 +85,11 @@ def _check_ancestor(ancestor: Robot, settings: OfflineEvolution) -> None:
 
 
 def _cma_es(
-    settings: OfflineEvolution, breeder: Breeder[Genome], encoding: Encoding[Genome], sample: Genome
+    settings: OfflineEvolution, breeder: Breeder[Genome], encoding: Encoding[Genome]
 ) -> Algorithm[Genome]:
     from evobot.offline.cma_es import MAX_GENES, CmaEs  # Late, since its library loads SciPy.
 
-    if (genes := len(encoding.point(sample))) > MAX_GENES:
+    if (genes := len(encoding.bounds[0])) > MAX_GENES:
         problem = f'the brain has {genes} genes, and CMA-ES takes {MAX_GENES}; use "es"'
         raise EvobotError(problem, "evolution.algorithm")
     return CmaEs(settings, breeder, encoding)

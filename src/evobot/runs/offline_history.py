@@ -1,16 +1,22 @@
 """The tables of an off-line run: writing a generation, and reading back where the run stands."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evobot.offline.algorithm import Candidate, Individual, State
+from evobot.offline.descriptors import DESCRIPTORS
+from evobot.offline.learning import LEARN
+from evobot.offline.map_elites import place_of
+from evobot.offline.settings import Archive, OfflineEvolution
 from evobot.runs.genomes import packed, part_count, read_genome, write_champion
 from evobot.runs.store import Store
 from evobot.tasks.score import Score
 
-TABLES = """
+_TABLES = """
 CREATE TABLE individuals (
     id INTEGER PRIMARY KEY, generation INTEGER NOT NULL, fitness REAL NOT NULL,
     parent INTEGER, other_parent INTEGER, operators TEXT NOT NULL, parts INTEGER NOT NULL,
@@ -30,6 +36,12 @@ CREATE TABLE generations (
     champion INTEGER NOT NULL, champion_fitness REAL NOT NULL
 );
 """
+_ARCHIVE = """
+CREATE TABLE archive (
+    x INTEGER NOT NULL, y INTEGER NOT NULL, individual INTEGER NOT NULL, fitness REAL NOT NULL,
+    {}, {}, PRIMARY KEY (x, y)
+) WITHOUT ROWID;
+"""
 
 
 class Standing(NamedTuple):
@@ -47,6 +59,10 @@ class Birth(NamedTuple):
     seed: int
     score: Score
 
+    @property
+    def individual(self) -> Individual[Any]:
+        return Individual(self.id, self.candidate.genome, self.score.fitness)
+
 
 @dataclass(frozen=True)
 class Generation:
@@ -58,18 +74,28 @@ class Generation:
     state: State
 
 
+def tables(settings: OfflineEvolution) -> str:
+    if settings.algorithm != "map-elites":
+        return _TABLES
+    columns = (
+        f"{name} {'INTEGER' if DESCRIPTORS[name].is_count else 'REAL'} NOT NULL"
+        for name in settings.archive.descriptors
+    )
+    return _TABLES + _ARCHIVE.format(*columns)
+
+
 def standing(store: Store) -> Standing:
     columns = ", ".join(Standing._fields)
     rows = store.rows(f"SELECT {columns} FROM generations ORDER BY generation DESC LIMIT 1")
     return Standing(*rows[0]) if rows else Standing()
 
 
-def commit(store: Store, generation: Generation) -> None:
+def commit(store: Store, generation: Generation, settings: OfflineEvolution) -> None:
     births, now = generation.births, generation.standing
     fitnesses = np.array([one.fitness for one in generation.survivors])
     spread = fitnesses.max(), fitnesses.mean(), fitnesses.std()
     genomes = packed((birth.id, birth.candidate.genome) for birth in births)
-    ranks = [(now.generation, rank, one.id) for rank, one in enumerate(generation.survivors, 1)]
+    ranks = [(now.generation, n, _earner(one)) for n, one in enumerate(generation.survivors, 1)]
     crowned = next((birth for birth in births if birth.id == now.champion), None)
     with store.transaction():
         store.insert("individuals", [_individual_row(birth, now.generation) for birth in births])
@@ -77,6 +103,8 @@ def commit(store: Store, generation: Generation) -> None:
         store.insert("trials", [row for birth in births for row in _trial_rows(birth)])
         store.insert("survivors", ranks)
         store.insert("generations", [(*now[:2], *spread, *now[2:])])
+        if settings.algorithm == "map-elites":
+            _update_archive(store, generation, settings.archive)
         store.set_fact("checkpoint", generation.state)
         spent = {"generations": now.generation, "evaluations": now.evaluations}
         store.set_fact("summary", {"best_fitness": now.champion_fitness, **spent})
@@ -85,6 +113,19 @@ def commit(store: Store, generation: Generation) -> None:
             store.set_fact("champion", {"id": crowned.id, "seed": crowned.seed})
     if crowned:
         write_champion(store)
+
+
+def _earner(one: Individual[Any]) -> int:
+    """The tables name the robot that earned a score, so that any of them can be scored again."""
+    return one.earned_by or one.id
+
+
+def _update_archive(store: Store, generation: Generation, archive: Archive) -> None:
+    for elite in generation.survivors:
+        if elite.id >= generation.births[0].id:
+            values, cell = place_of(elite.genome.body, archive)
+            row = *cell, _earner(elite), elite.fitness, *values
+            store.rows("REPLACE INTO archive VALUES (?, ?, ?, ?, ?, ?)", *row)
 
 
 def _individual_row(birth: Birth, generation: int) -> tuple[object, ...]:
@@ -98,10 +139,21 @@ def _trial_rows(birth: Birth) -> list[tuple[object, ...]]:
     return [(birth.id, start, trial.fitness, trial.ended, trial.time) for start, trial in trials]
 
 
-def survivors(store: Store, generation: int) -> list[Individual[Any]]:
+def survivors(store: Store, generation: int, settings: OfflineEvolution) -> list[Individual[Any]]:
+    """As the algorithm knew them: under Baldwinian learning, with the brains of their births."""
     query = (
-        "SELECT id, fitness FROM survivors JOIN individuals ON id = individual"
+        "SELECT id, fitness, parent, operators FROM survivors JOIN individuals ON id = individual"
         " WHERE survivors.generation = ? ORDER BY rank"
     )
-    rows = store.rows(query, generation)
-    return [Individual(number, read_genome(store, number), fitness) for number, fitness in rows]
+    forgets = settings.learning is not None and settings.learning.inheritance == "baldwinian"
+    population = []
+    for earner, fitness, parent, operators in store.rows(query, generation):
+        number = parent if forgets and operators == LEARN else earner
+        population.append(Individual(number, read_genome(store, number), fitness, earner))
+    return population
+
+
+def fitnesses_by_generation(store: Store) -> Iterator[tuple[int, list[float]]]:
+    rows = store.rows("SELECT generation, fitness FROM individuals ORDER BY id")
+    for generation, own in itertools.groupby(rows, key=lambda row: row[0]):
+        yield generation, [fitness for _, fitness in own]

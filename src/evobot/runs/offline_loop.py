@@ -1,10 +1,15 @@
-"""The off-line run: ask, evaluate, tell and commit, a generation at a time."""
+"""The off-line run: ask, evaluate, learn, tell and commit, a generation at a time."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from evobot.offline.algorithm import Algorithm, Individual
+from numpy.random import Generator
+
+from evobot.errors import EvobotError
+from evobot.offline.algorithm import Algorithm, Candidate, Individual, Replayed
+from evobot.offline.learning import Nursery
 from evobot.offline.settings import OfflineEvolution
 from evobot.randomness import derived_seed, stream
 from evobot.runs import offline_history as history
@@ -13,8 +18,11 @@ from evobot.runs.progress import Listener, Progress
 from evobot.runs.scoring import Evaluator, Job
 from evobot.runs.store import Store
 
+Batch = Callable[[Sequence[Candidate[Any]]], list[Individual[Any]]]
+"""Numbers and evaluates candidates, as part of the generation under way."""
 
-@dataclass(frozen=True)
+
+@dataclass
 class OfflineLoop:
     """Takes a store from wherever it stands to the end of its budget."""
 
@@ -22,54 +30,86 @@ class OfflineLoop:
     settings: OfflineEvolution
     algorithm: Algorithm[Any]
     evaluate: Evaluator
-    tables: str = history.TABLES
+    _uncommitted: Generation | None = field(default=None, init=False)
+
+    @property
+    def tables(self) -> str:
+        return history.tables(self.settings)
 
     def run(self, store: Store, listener: Listener) -> None:
         now = self._restore(store)
         listener(self._progress(store, now, now.evaluations))
-        uncommitted: Generation | None = None
         while not self.settings.is_over(now.generation, now.evaluations):
-            candidates = self.algorithm.ask(stream(self.seed, "variation", now.generation + 1))
-            ids = range(now.evaluations + 1, now.evaluations + 1 + len(candidates))
-            seeds = [derived_seed(self.seed, "noise", number) for number in ids]
-            scores = self.evaluate(
-                [Job(c.genome, s) for c, s in zip(candidates, seeds, strict=True)]
-            )
-            if uncommitted:  # Only now, so that the workers do not wait for the disk.
-                history.commit(store, uncommitted)
-            births = []
-            for birth in map(Birth, ids, candidates, seeds, scores):
-                births.append(birth)
-                listener(self._progress(store, now, birth.id))
-            uncommitted = self._conclude(now, births)
-            now = uncommitted.standing
-        if uncommitted:
-            history.commit(store, uncommitted)
+            self._uncommitted = self._generation(store, now, listener)
+            now = self._uncommitted.standing
+        self._commit(store)
         listener(
             Progress(str(store.folder), 1.0, now.evaluations, now.champion_fitness, now.generation)
         )
 
     def _restore(self, store: Store) -> Standing:
         now = history.standing(store)
+        if isinstance(self.algorithm, Replayed):
+            for generation, fitnesses in history.fitnesses_by_generation(store):
+                self.algorithm.replay(self._variation(generation), fitnesses)
         if now.generation:
-            population = history.survivors(store, now.generation)
+            population = history.survivors(store, now.generation, self.settings)
             self.algorithm.restore(population, store.fact("checkpoint"))
         return now
 
-    def _conclude(self, before: Standing, births: list[Birth]) -> Generation:
-        evaluated = [Individual(b.id, b.candidate.genome, b.score.fitness) for b in births]
-        self.algorithm.tell(evaluated)
-        champion, fitness = before.champion, before.champion_fitness
-        for one in evaluated:
-            if fitness is None or one.fitness > fitness:
-                champion, fitness = one.id, one.fitness
-        now = Standing(before.generation + 1, before.evaluations + len(births), champion, fitness)
-        return Generation(now, births, list(self.algorithm.population), self.algorithm.state())
+    def _generation(self, store: Store, before: Standing, listener: Listener) -> Generation:
+        births: list[Birth] = []
+
+        def batch(candidates: Sequence[Candidate[Any]]) -> list[Individual[Any]]:
+            earlier = len(births)
+            ids = [before.evaluations + earlier + n + 1 for n in range(len(candidates))]
+            seeds = [derived_seed(self.seed, "noise", number) for number in ids]
+            scores = self.evaluate(
+                [Job(c.genome, s) for c, s in zip(candidates, seeds, strict=True)]
+            )
+            self._commit(store)  # Only now, so that the workers do not wait for the disk.
+            for birth in map(Birth, ids, candidates, seeds, scores):
+                births.append(birth)
+                listener(self._progress(store, before, birth.id))
+            return [birth.individual for birth in births[earlier:]]
+
+        number = before.generation + 1
+        newborns = batch(self._ask(store, number))
+        self.algorithm.tell(self._grown_up(newborns, number, batch))
+        survivors, state = list(self.algorithm.population), self.algorithm.state()
+        return Generation(_standing_after(before, births), births, survivors, state)
+
+    def _ask(self, store: Store, generation: int) -> list[Candidate[Any]]:
+        try:
+            return self.algorithm.ask(self._variation(generation))
+        except EvobotError:  # A fault in a user's algorithm must not cost a finished generation.
+            self._commit(store)
+            raise
+
+    def _grown_up(
+        self, newborns: list[Individual[Any]], generation: int, batch: Batch
+    ) -> list[Individual[Any]]:
+        if not (learning := self.settings.learning):
+            return newborns
+        nursery = Nursery(learning, self.settings.brain, newborns)
+        rng = stream(self.seed, "learning", generation)
+        for _ in range(learning.evaluations):
+            nursery.tell(batch(nursery.ask(rng)))
+        return nursery.adults()
+
+    def _variation(self, generation: int) -> Generator:
+        return stream(self.seed, "variation", generation)
+
+    def _commit(self, store: Store) -> None:
+        if self._uncommitted:
+            history.commit(store, self._uncommitted, self.settings)
+        self._uncommitted = None
 
     def _progress(self, store: Store, now: Standing, evaluations: int) -> Progress:
         settings = self.settings
-        generations = now.generation + min((evaluations - now.evaluations) / settings.lambda_, 1)
-        by_generations = generations / (settings.generations or math.inf)
+        lessons = settings.learning.evaluations if settings.learning else 0
+        under_way = (evaluations - now.evaluations) / (settings.lambda_ * (1 + lessons))
+        by_generations = (now.generation + min(under_way, 1)) / (settings.generations or math.inf)
         fraction = max(by_generations, evaluations / (settings.evaluations or math.inf))
         return Progress(
             str(store.folder),
@@ -78,3 +118,11 @@ class OfflineLoop:
             now.champion_fitness,
             now.generation,
         )
+
+
+def _standing_after(before: Standing, births: Sequence[Birth]) -> Standing:
+    champion, fitness = before.champion, before.champion_fitness
+    for birth in births:
+        if fitness is None or birth.score.fitness > fitness:
+            champion, fitness = birth.id, birth.score.fitness
+    return Standing(before.generation + 1, before.evaluations + len(births), champion, fitness)

@@ -14,6 +14,7 @@ from evobot.runs.store import Store
 from evobot.show.raster import pictures_of
 from evobot.show.report.content import Exhibit, columns_of, counted
 from evobot.show.report.drawing import RED, count_along, line
+from evobot.show.report.learning import NEWBORNS
 from evobot.show.report.records import without_failures
 from evobot.show.report.series import spread_out
 from evobot.show.style import new_figure
@@ -22,9 +23,9 @@ _PICTURES_A_ROW = 3
 _MOST_PICTURES = 6
 _PICTURE_SIZE = 480, 300
 _BODY_OPERATORS = {operator.__name__ for operator in OPERATORS}
-_LINEAGE = """
+_LINEAGE = f"""
 WITH RECURSIVE line(id) AS (VALUES (?) UNION SELECT parent FROM individuals JOIN line USING (id))
-SELECT id, generation, fitness, parts, operators FROM individuals JOIN line USING (id) ORDER BY id
+SELECT id, generation, learned, parts, operators FROM {NEWBORNS} JOIN line USING (id) ORDER BY id
 """
 
 
@@ -37,7 +38,10 @@ class Ancestor(NamedTuple):
 
 
 def lineage(store: Store, individual: int) -> list[Ancestor]:
-    """From a founder to the individual itself, through each one's first parent."""
+    """From a founder to the individual itself, through each one's first parent.
+
+    A lesson counts as its newborn, and each newborn has the fitness that it learned.
+    """
     return [Ancestor(*row) for row in store.rows(_LINEAGE, individual)]
 
 

@@ -28,6 +28,7 @@ from evobot.show.report.drawing import (
     line,
     stacked,
 )
+from evobot.show.report.learning import NEWBORNS
 from evobot.show.report.records import without_failures
 from evobot.show.report.series import (
     QUARTILES,
@@ -61,25 +62,28 @@ class Members(NamedTuple):
 
 
 class Population(NamedTuple):
-    """For each generation: the evaluations spent, the champion's id, its births and survivors."""
+    """For each generation: the evaluations spent, the champion's id, its births and survivors.
+
+    `born` is every evaluation, and `newborn` those that are not lessons.
+    """
 
     evaluations: Indices
     champions: Indices
     born: Members
+    newborn: Members
     survivors: Members
 
     @classmethod
     def read(cls, store: Store) -> Self:
         spent = "SELECT evaluations, champion FROM generations ORDER BY generation"
-        born = "SELECT generation, id, fitness, parts FROM individuals ORDER BY id"
+        born = "SELECT generation, id, fitness, parts FROM {} ORDER BY id"
         survivors = (
             "SELECT survivors.generation, id, fitness, parts FROM survivors"
             " JOIN individuals ON id = individual ORDER BY survivors.generation, rank"
         )
         evaluations, champions = numbers(store, spent, 2).astype(np.intp)
-        return cls(
-            evaluations, champions, Members.read(store, born), Members.read(store, survivors)
-        )
+        queries = born.format("individuals"), born.format(NEWBORNS), survivors
+        return cls(evaluations, champions, *(Members.read(store, query) for query in queries))
 
     @property
     def generations(self) -> Indices:
@@ -87,8 +91,8 @@ class Population(NamedTuple):
 
 
 def fitness(population: Population, unit: str) -> Exhibit:
-    x, born, survivors = population.generations, population.born, population.survivors
-    best = born.fitness[population.champions - 1]
+    x, born, survivors = population.generations, population.newborn, population.survivors
+    best = population.born.fitness[population.champions - 1]
     low, median, high = quantiles_by(survivors.row, survivors.fitness, len(x), QUARTILES)
     [born_median] = quantiles_by(born.row, born.fitness, len(x), [0.5])
     failed = np.isnan(born.fitness).astype(float)
@@ -101,12 +105,12 @@ def fitness(population: Population, unit: str) -> Exhibit:
     panels[0].set_ylabel(f"Fitness{unit}")
     count_along(panels[0])
     legend_above(figure, panels[0])
-    caption = "No individual failed."
+    caption = "No newborn failed."
     if failed.any():
         _draw_failures(panels[1], born.row, failed)
         caption = (
-            f"{failed.sum():,.0f} of {len(failed):,} individuals failed, and scored −10000. They "
-            "are left out above; below is their share of the newborn."
+            f"{failed.sum():,.0f} of {len(failed):,} newborns failed, and scored −10000. They "
+            "are left out above; below is their share in each generation."
         )
     columns = {
         "generation": x,

@@ -4,10 +4,12 @@ A run's writer waits while a transaction reads, so each holds only what must be 
 """
 
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import Any
 
 from evobot.arena.settings import ArenaSettings
 from evobot.files import File
+from evobot.offline.settings import OfflineEvolution
 from evobot.runs.experiment import validation_steps
 from evobot.runs.genomes import read_genome
 from evobot.runs.run import champion_of
@@ -17,6 +19,8 @@ from evobot.show.report import offline, online
 from evobot.show.report.anatomy import anatomy
 from evobot.show.report.ancestry import ancestry, lineage
 from evobot.show.report.content import Exhibit, Section
+from evobot.show.report.gallery import gallery, read_elites
+from evobot.show.report.learning import learning
 from evobot.show.report.paths import champion_paths, lived_paths
 from evobot.show.report.records import Record, minutes_a_step, read_curve
 from evobot.tasks.rewards import REWARDS
@@ -58,7 +62,7 @@ def _facts(record: Record) -> dict[str, object]:
     settings = {name.capitalize(): getattr(experiment.evolution, name, None) for name in _SETTINGS}
     return {
         "Task": record.task,
-        **{name: value for name, value in settings.items() if value},
+        **{name: _named(value) for name, value in settings.items() if value},
         **({"Robots": experiment.world.robots} if record.is_online else {}),
         "Seed": str(experiment.seed),
         **{
@@ -67,14 +71,22 @@ def _facts(record: Record) -> dict[str, object]:
     }
 
 
+def _named(setting: object) -> object:
+    return PurePath(setting.name).name if isinstance(setting, File) else setting
+
+
 def _offline(record: Record, store: Store) -> list[Exhibit]:
+    settings = record.experiment.evolution
+    assert isinstance(settings, OfflineEvolution)  # Any other scheme's run is on-line.
     with store.transaction():
         population, crowned = offline.Population.read(store), champion_of(store)
-    unit, of_bodies = (
-        record.fitness_unit,
-        getattr(record.experiment.evolution, "mode", "") == "full",
-    )
+        elites = read_elites(store) if settings.algorithm == "map-elites" else []
+    unit, of_bodies = record.fitness_unit, settings.mode == "full"
     exhibits = [offline.fitness(population, unit)]
+    if elites:
+        exhibits.append(gallery(store, elites, settings.archive, unit))
+    if settings.learning:
+        exhibits.append(learning(store, unit))
     if of_bodies:
         exhibits.append(offline.body_size(population))
     exhibits.append(offline.diversity(store, population, of_bodies))
