@@ -2,21 +2,25 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from evobot.offline.algorithm import Candidate, Individual
-from evobot.offline.cma_es import CmaEs
-from evobot.offline.evolution_strategy import EvolutionStrategy
+from evobot.examples import examples
+from evobot.offline.algorithm import Candidate, Individual, Replayed
+from evobot.offline.map_elites import MapElites
 from evobot.offline.settings import OfflineEvolution
 from evobot.randomness import stream
+from evobot.runs.algorithms import brain_algorithm
 
 PEAK = np.array([0.2, 0.9, 1.0, 0.5])
 
 
 class Points:
     """Breeds and encodes points of the unit cube."""
+
+    bounds = np.zeros(4), np.ones(4)
 
     def founders(self, count, rng):
         return [Candidate(rng.random(4)) for _ in range(count)]
@@ -34,9 +38,9 @@ class Points:
 
 def build(**settings):
     evolution = OfflineEvolution.checked({"generations": 1, "mu": 5, "lambda": 12} | settings)
-    if evolution.algorithm == "cma-es":
-        return CmaEs(evolution, Points(), Points())
-    return EvolutionStrategy(evolution, Points())
+    if evolution.algorithm == "map-elites":
+        return MapElites(evolution, Points(), lambda point: tuple(point[:2] // 0.5))
+    return brain_algorithm(evolution, Points(), Points(), seed=0)
 
 
 def generation(algorithm, number):
@@ -56,10 +60,16 @@ ALGORITHMS = [
     {"mu": 1, "lambda": 1},
     {"tournament": 5},
     {"algorithm": "cma-es"},
+    {"algorithm": "map-elites", "mode": "full"},
+    {"algorithm": str(examples()["optimiser"] / "cross_entropy.py")},
 ]
 
 
-@pytest.mark.parametrize("settings", ALGORITHMS, ids=str)
+def named(settings):
+    return ",".join(f"{key}={Path(str(value)).name}" for key, value in settings.items())
+
+
+@pytest.mark.parametrize("settings", ALGORITHMS, ids=named)
 def test_it_climbs_to_the_peak_within_the_bounds(settings):
     algorithm = build(**settings)
     history = [generation(algorithm, number) for number in range(250)]
@@ -73,14 +83,18 @@ def test_it_climbs_to_the_peak_within_the_bounds(settings):
     assert fitnesses == sorted(fitnesses, reverse=True)
 
 
-@pytest.mark.parametrize("settings", ALGORITHMS, ids=str)
+@pytest.mark.parametrize("settings", ALGORITHMS, ids=named)
 def test_it_goes_on_exactly_from_its_state_as_json(settings):
     unbroken, broken = build(**settings), build(**settings)
-    for number in range(120):
+    past = []
+    for number in range(25 if isinstance(broken, Replayed) else 120):
         expected, got = generation(unbroken, number), generation(broken, number)
         assert [one.genome.tobytes() for one in got] == [one.genome.tobytes() for one in expected]
         population, state = broken.population, json.loads(json.dumps(broken.state()))
         broken = build(**settings)
+        past.append([one.fitness for one in got])
+        for earlier, fitnesses in enumerate(past if isinstance(broken, Replayed) else ()):
+            broken.replay(stream(0, earlier), fitnesses)
         broken.restore(population, state)
 
 

@@ -25,6 +25,13 @@ KINDS = {
     "comma": ("walker", OFFLINE | {"evolution.replacement": "comma"}),
     "cma-es": ("gait", OFFLINE),
     "hyperneat": ("hyperneat", OFFLINE),
+    "lamarckian": ("learning", OFFLINE | {"evolution.learning.evaluations": 2}),
+    "baldwinian": (
+        "learning",
+        OFFLINE | {"evolution.learning": {"evaluations": 2, "inheritance": "baldwinian"}},
+    ),
+    "map-elites": ("map-elites", OFFLINE),
+    "a user's optimiser": ("optimiser", OFFLINE),
     "off-line in the arena": ("pretrain", {"evolution.mu": 4, "evolution.lambda": 4}),
     "encapsulated": ("group", {"evolution.early_stop_steps": 10}),
     "random search": ("maze", {"evolution.algorithm": "random-search"}),

@@ -100,10 +100,19 @@ class BodyVariation(Settings):
 
 
 class Learning(Settings):
-    """Each newborn tries so many other brains, and is selected by the best."""
+    """Each newborn tries so many other brains, and is selected by the best.
 
-    evaluations: Annotated[int, Field(strict=True, ge=1, le=100_000)]
+    It may be none, so that a study's grid can have a control.
+    """
+
+    evaluations: Annotated[int, Field(strict=True, ge=0, le=100_000)]
     inheritance: Literal["lamarckian", "baldwinian"] = "lamarckian"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.evaluations:
+            self.refuse_unused("inheritance", because="nothing is learned in 0 evaluations")
+        return self
 
 
 def _descriptors(names: object) -> tuple[str, str]:

@@ -59,7 +59,8 @@ class UserAlgorithm(Generic[Genome]):
 
     def tell(self, evaluated: Sequence[Individual[Genome]]) -> None:
         self.population = ranked(evaluated)
-        self._digest.update(self._asked.tobytes())
+        # In single precision, as brains are, since machines may differ in a double's last bit.
+        self._digest.update(self._asked.astype(np.float32).tobytes())
         with self._guard():
             self._optimiser.tell(self._asked, np.array([one.fitness for one in evaluated]))
 

@@ -37,7 +37,7 @@ def _controller_algorithm(work: Work, settings: OfflineEvolution) -> Algorithm[C
     ancestor = habitat.ancestor
     breeder = VectorBreeder(settings.brain, ancestor, habitat.keep_weights)
     encoding = VectorEncoding(ancestor, settings.brain.weight_bounds)
-    return _brain_algorithm(settings, breeder, encoding, work.experiment.seed)
+    return brain_algorithm(settings, breeder, encoding, work.experiment.seed)
 
 
 def _robot_algorithm(
@@ -57,11 +57,11 @@ def _robot_algorithm(
         return MapElites(settings, breeder, lambda one: place_of(one.body, settings.archive).cell)
     if settings.mode == "brain" and ancestor:
         encoding = BrainEncoding(ancestor, settings.brain)
-        return _brain_algorithm(settings, breeder, encoding, work.experiment.seed)
+        return brain_algorithm(settings, breeder, encoding, work.experiment.seed)
     return EvolutionStrategy(settings, breeder)
 
 
-def _brain_algorithm(
+def brain_algorithm(
     settings: OfflineEvolution, breeder: Breeder[Genome], encoding: Encoding[Genome], seed: int
 ) -> Algorithm[Genome]:
     if settings.algorithm == "cma-es":

@@ -3,8 +3,9 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
@@ -28,6 +29,8 @@ _MOST_COLUMNS, _MOST_ROWS = 9, 9
 _MARGINS = 1.25, 0.5
 """Inches across and down that the labels and the colour bar take."""
 _LARGEST_TILE = 1.5
+_TALLEST = 8.0
+_COLOURS = colormaps["viridis"]
 _PIXELS_AN_INCH = 300
 _GAP, _STRIP = 0.03, 0.2
 """As shares of a tile: the space around it, and the height of its label."""
@@ -45,13 +48,13 @@ class Elite(NamedTuple):
 
 
 class Ruler(NamedTuple):
-    """One side of the gallery: `count` tiles, each `merged` cells long, from the cell `first`."""
+    """One side of the gallery: so many `tiles`, each `merged` cells long, from the cell `first`."""
 
     descriptor: str
     cell_size: float
     first: int
     merged: int
-    count: int
+    tiles: int
 
     @classmethod
     def spanning(cls, descriptor: str, size: float, cells: Sequence[int], most: int) -> "Ruler":
@@ -75,24 +78,26 @@ def gallery(store: Store, elites: Sequence[Elite], archive: Archive, unit: str) 
     (x_name, y_name), (x_size, y_size) = archive.descriptors, archive.cell_size
     across = Ruler.spanning(x_name, x_size, [one.x for one in elites], _MOST_COLUMNS)
     up = Ruler.spanning(y_name, y_size, [one.y for one in elites], _MOST_ROWS)
-    tiles = best_of_each_tile(elites, across, up)
-    side = min((WIDTH - _MARGINS[0]) / across.count, 8 / up.count, _LARGEST_TILE)
-    figure = new_figure(side * up.count + _MARGINS[1])
-    figure.set_figwidth(side * across.count + _MARGINS[0])
+    shown = best_of_each_tile(elites, across, up)
+    side = min((WIDTH - _MARGINS[0]) / across.tiles, _TALLEST / up.tiles, _LARGEST_TILE)
+    figure = new_figure(side * up.tiles + _MARGINS[1])
+    figure.set_figwidth(side * across.tiles + _MARGINS[0])
     axes = figure.subplots()
-    scores = [one.fitness for one in tiles.values() if one.fitness != FAILED] or [0.0]
-    colours = ScalarMappable(Normalize(min(scores), max(scores)), "viridis")
-    for corner, elite in tiles.items():
+    scores = [one.fitness for one in shown.values() if one.fitness != FAILED] or [0.0]
+    scale = Normalize(min(scores), max(scores))
+    for corner, elite in shown.items():
         _draw_body(axes, corner, _picture(read_genome(store, elite.individual).body, side))
-        _draw_label(axes, corner, elite.fitness, colours, is_best=elite.fitness == max(scores))
-    axes.set(xlim=(0, across.count), ylim=(0, up.count), aspect="auto")
+        _draw_label(axes, corner, elite.fitness, scale)
+    axes.set(xlim=(0, across.tiles), ylim=(0, up.tiles), aspect="auto")
     axes.spines[:].set_visible(False)
     _mark(axes.xaxis, across)
     _mark(axes.yaxis, up)
-    figure.colorbar(colours, ax=axes, label=f"Fitness{unit}", aspect=7 * side * up.count, pad=0.02)
+    shape: dict[str, Any] = {"shrink": min(2.5 / (side * up.tiles), 0.9), "aspect": 20, "pad": 0.02}
+    figure.colorbar(ScalarMappable(scale, _COLOURS), ax=axes, label=f"Fitness{unit}", **shape)
     caption = (
         f"The fittest body in each of the {counted(len(elites), 'cell')} that evolution reached, "
-        "over its fitness; the champion is framed. Each is at rest, and scaled to fill its tile."
+        "over its fitness; the champion is framed. Each is at rest, and scaled to fill its tile, "
+        "so judge its size by its yellow core."
     )
     if across.merged * up.merged > 1:
         caption += (
@@ -122,23 +127,21 @@ def _draw_body(axes: Axes, corner: tuple[int, int], picture: Picture) -> None:
     axes.imshow(picture, extent=(x + _GAP, x + 1 - _GAP, y + _GAP + _STRIP, y + 1 - _GAP))
 
 
-def _draw_label(
-    axes: Axes, corner: tuple[int, int], fitness: float, colours: ScalarMappable, is_best: bool
-) -> None:
+def _draw_label(axes: Axes, corner: tuple[int, int], fitness: float, scale: Normalize) -> None:
     x, y, size = corner[0] + _GAP, corner[1] + _GAP, 1 - 2 * _GAP
-    failed = fitness == FAILED
-    face = GREY if failed else colours.cmap(colours.norm(fitness))
+    failed, is_best, share = fitness == FAILED, fitness == scale.vmax, float(scale(fitness))
+    face = GREY if failed else _COLOURS(share)
     axes.add_patch(Rectangle((x, y), size, _STRIP, facecolor=face))
     edge, width = (RED, 1.5) if is_best else ("#BBBBBB", 0.4)
-    axes.add_patch(Rectangle((x, y), size, size, fill=False, edgecolor=edge, linewidth=width))
-    ink = "white" if failed or colours.norm(fitness) < 0.6 else "black"
-    text = "failed" if failed else _rounded(fitness, colours.norm)
+    axes.add_patch(Rectangle((x, y), size, size, fill=False, ec=edge, lw=width, clip_on=False))
+    ink = "white" if failed or share < 0.6 else "black"
+    text = "failed" if failed else _rounded(fitness, scale)
     axes.text(x + size / 2, y + _STRIP / 2, text, ha="center", va="center_baseline", size=7, c=ink)
 
 
-def _rounded(fitness: float, norm: Normalize) -> str:
+def _rounded(fitness: float, scale: Normalize) -> str:
     """To the place of the largest score's third digit, so that all labels are alike."""
-    largest = max(abs(norm.vmin or 0), abs(norm.vmax or 0)) or 1
+    largest = max(abs(scale.vmin or 0), abs(scale.vmax or 0)) or 1
     places = 2 - math.floor(math.log10(largest))
     return f"{fitness:.{places}f}" if 0 <= places <= 5 else f"{fitness:.3g}"
 
@@ -146,11 +149,11 @@ def _rounded(fitness: float, norm: Normalize) -> str:
 def _mark(axis: Axis, ruler: Ruler) -> None:
     """Counts go under their tiles, and lengths at the edges between."""
     descriptor, name = DESCRIPTORS[ruler.descriptor], ruler.descriptor.capitalize()
-    edges = [ruler.edge(tile) for tile in range(ruler.count + 1)]
+    edges = [ruler.edge(tile) for tile in range(ruler.tiles + 1)]
     if descriptor.is_count:
         spans = ((low, high - 1) for low, high in itertools.pairwise(edges))
         labels = [f"{low:g}" if low == high else f"{low:g}–{high:g}" for low, high in spans]
-        axis.set_ticks([tile + 0.5 for tile in range(ruler.count)], labels)
+        axis.set_ticks([tile + 0.5 for tile in range(ruler.tiles)], labels)
         axis.set_tick_params(length=0)
         axis.set_label_text(name)
     else:

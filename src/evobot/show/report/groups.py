@@ -57,7 +57,7 @@ def groups_of(records: Sequence[Record]) -> list[Group]:
     alike: dict[tuple[tuple[str, str], ...], list[Record]] = defaultdict(list)
     for record in records:
         alike[tuple(_settings(record, names).items())].append(record)
-    settings = [dict(pairs) for pairs in alike]
+    settings = _with_unset_tables([dict(pairs) for pairs in alike])
     varied = _varied(settings)
     return [
         _group(number, {key: value for key, value in own.items() if key in varied}, runs)
@@ -87,6 +87,15 @@ def _written(value: object) -> str:
     if value is None:
         return "unset"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _with_unset_tables(settings: list[Settings]) -> list[Settings]:
+    """Where an optional table is left out, so is each setting that other groups have in it."""
+    keys, unset = dict.fromkeys(key for own in settings for key in own), _written(None)
+    for own in settings:
+        tables = tuple(f"{key}." for key, value in own.items() if value == unset)
+        own.update({key: unset for key in keys if key.startswith(tables)})
+    return settings
 
 
 def _varied(settings: Sequence[Settings]) -> set[str]:

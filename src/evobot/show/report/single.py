@@ -85,7 +85,7 @@ def _offline(record: Record, store: Store) -> list[Exhibit]:
     exhibits = [offline.fitness(population, unit)]
     if elites:
         exhibits.append(gallery(store, elites, settings.archive, unit))
-    if settings.learning:
+    if settings.learning and settings.learning.evaluations:
         exhibits.append(learning(store, unit))
     if of_bodies:
         exhibits.append(offline.body_size(population))
