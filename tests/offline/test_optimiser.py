@@ -82,8 +82,9 @@ def test_a_run_carries_its_optimiser_and_resumes_without_the_file(example):
 
 
 def test_a_study_can_compare_it_with_a_built_in_algorithm():
-    changes = mine(generations=2) | {"study": {"grid": {"evolution.algorithm": ["es", "mine.py"]}}}
-    del changes["evolution.algorithm"]
+    changes = mine(generations=2)
+    algorithms = ["es", Path(changes.pop("evolution.algorithm")).resolve()]
+    changes["study"] = {"grid": {"evolution.algorithm": algorithms}}
     runs = frame(made_up_run("optimiser", Path("study"), changes), "runs")
     assert runs.best_fitness.nunique() == 2
 

@@ -20,16 +20,14 @@ from tests.commands import evobot as command
 
 NOISE = {"world.sensor_noise": 0.05, "world.motor_noise": 0.05}
 OFFLINE = BRIEF | NOISE | {"evolution.generations": 60}
+LEARNING = OFFLINE | {"evolution.learning.evaluations": 2}
 KINDS = {
     "plus": ("walker", OFFLINE | {"evolution.brain.oscillator_share": 0.5}),
     "comma": ("walker", OFFLINE | {"evolution.replacement": "comma"}),
     "cma-es": ("gait", OFFLINE),
     "hyperneat": ("hyperneat", OFFLINE),
-    "lamarckian": ("learning", OFFLINE | {"evolution.learning.evaluations": 2}),
-    "baldwinian": (
-        "learning",
-        OFFLINE | {"evolution.learning": {"evaluations": 2, "inheritance": "baldwinian"}},
-    ),
+    "lamarckian": ("learning", LEARNING),
+    "baldwinian": ("learning", LEARNING | {"evolution.learning.inheritance": "baldwinian"}),
     "map-elites": ("map-elites", OFFLINE),
     "a user's optimiser": ("optimiser", OFFLINE),
     "off-line in the arena": ("pretrain", {"evolution.mu": 4, "evolution.lambda": 4}),
