@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evobot.compiled import compiled
 from evobot.online.mu_plus_one import (
@@ -17,6 +18,7 @@ from evobot.online.mu_plus_one import (
 )
 from evobot.online.records import Kind, Records
 from evobot.online.scheme import OwnSettings, Robots, Scheme
+from evobot.online.screening import Candidates
 from evobot.online.settings import (
     EncapsulatedSettings,
     IslandSettings,
@@ -30,10 +32,21 @@ class Encapsulated(Scheme[OwnSettings]):
     """Each robot runs (μ+1)-ONLINE by itself. Without `PopulationSettings`, μ is 1."""
 
     _saved: ClassVar[tuple[str, ...]] = (*Scheme._saved, "_members", "_genomes")
+    _saved_if_changing = ("_before_change",)
 
     def champions(self, robots: Robots) -> tuple[Floats, Floats]:
         homes = self._homes[robots]
         return self._genomes[homes, CHAMPION], self._members["fitness"][homes, CHAMPION]
+
+    def _untested_since_change(self, robots: Robots) -> NDArray[np.bool_]:
+        homes = self._homes[robots]
+        champions, before = self._members[homes, CHAMPION, np.newaxis], self._before_change[homes]
+        same = (champions["name"] == before["name"]) & (champions["scores"] == before["scores"])
+        return np.asarray(same.any(axis=1))
+
+    @property
+    def _mu(self) -> int:
+        return self.settings.mu if isinstance(self.settings, PopulationSettings) else 1
 
     def _assign_homes(self) -> Robots:
         """The population for which each robot works."""
@@ -41,12 +54,12 @@ class Encapsulated(Scheme[OwnSettings]):
 
     def _prepare(self) -> None:
         settings = self.settings
-        mu = settings.mu if isinstance(settings, PopulationSettings) else 1
         self._rules = self._make_rules()
         self._homes = self._assign_homes()
-        self._genomes = self._first_genomes(self._homes.max() + 1, mu)
+        self._genomes = self._first_genomes(self._homes.max() + 1, self._mu)
         self._members = np.zeros(self._genomes.shape[:2], MEMBER)
-        self._members["name"], self._members["fitness"] = np.arange(mu), FITNESS_MIN
+        self._members["name"], self._members["fitness"] = np.arange(self._mu), FITNESS_MIN
+        self._before_change = self._members.copy()
         if self._start is None:
             self._members["sigma"] = settings.sigma_initial
             self._propose(np.arange(self._robots))
@@ -76,29 +89,41 @@ class Encapsulated(Scheme[OwnSettings]):
         )
 
     def _conclude(self, robots: Robots) -> None:
-        _conclude_each(robots, *self._arrays())
+        populations = self._members, self._genomes
+        _conclude_each(robots, self._homes, *populations, self._rules, self._trials, self._driving)
+        if self._scores_predate_change:
+            self._before_change[:] = self._members
 
     def _propose(self, robots: Robots) -> None:
-        random = self._random("proposals")
-        dice = random.random(self._robots * len(DICE.names or ()), np.float32).view(DICE)
-        normal = random.standard_normal(self._driving.shape, np.float32)
-        _propose_each(robots, *self._arrays(), dice, normal)
+        self._begin(robots, self._breed(robots))
 
-    def _challenging(self, robots: Robots) -> Robots:
-        return robots.compress(self._trials["kind"][robots] == Kind.CHALLENGER)
+    def _breed(self, robots: Robots) -> Candidates:
+        """Each candidate has parents of its own, so screening chooses among those too."""
+        random, count = self._random("proposals"), self.settings.candidates
+        dice = random.random((self._robots, count * len(DICE.names or ())), np.float32)
+        normal = self._normal(random, robots)
+        trials = self._trials.take(robots.repeat(count)).reshape(-1, count)
+        candidates = Candidates(trials, np.empty_like(normal))
+        populations = self._homes[robots], self._members, self._genomes
+        _propose_each(*populations, self._rules, dice[robots].view(DICE), normal, *candidates)
+        return candidates
 
-    def _arrays(self) -> tuple[Robots, Records, Floats, Rules, Records, Floats]:
-        return self._homes, self._members, self._genomes, self._rules, self._trials, self._driving
+    def _normal(self, random: np.random.Generator, robots: Robots) -> Floats:
+        """A draw from N(0, 1) for each gene of each of these robots' candidates."""
+        shape = self._robots, self.settings.candidates, len(self._lowest)
+        return random.standard_normal(shape, np.float32)[robots]
 
 
 class RandomSearch(Encapsulated[EncapsulatedSettings]):
     """The baseline: as `Encapsulated`, but every challenger is a new random genome."""
 
-    def _propose(self, robots: Robots) -> None:
-        super()._propose(robots)
-        robots = self._challenging(robots)
-        self._driving[robots] = self._random_genomes("guesses", self._robots)[robots]
-        self._trials["sigma"][robots] = 0
+    def _breed(self, robots: Robots) -> Candidates:
+        candidates = super()._breed(robots)
+        guesses = self._random_genomes("guesses", self._robots, self.settings.candidates)
+        challenging = candidates.challenging
+        candidates.genomes[challenging] = guesses[robots[challenging]]
+        candidates.trials["sigma"] = 0
+        return candidates
 
 
 class Island(Encapsulated[IslandSettings]):
@@ -120,13 +145,14 @@ class Island(Encapsulated[IslandSettings]):
         self._migrants[listeners[tested]] = genomes[tested]
         self._has_migrant[listeners[tested]] = True
 
-    def _propose(self, robots: Robots) -> None:
-        super()._propose(robots)
+    def _breed(self, robots: Robots) -> Candidates:
+        trials, genomes = candidates = super()._breed(robots)
         willing = self._random("migration").random(self._robots) < self.settings.migration_rate
-        hosts = self._challenging(robots[(willing & self._has_migrant)[robots]])
-        self._driving[hosts] = self._migrants[hosts]
-        self._trials["kind"][hosts], self._trials["sigma"][hosts] = Kind.MIGRANT, 0
-        self._has_migrant[hosts] = False
+        hosting = (willing & self._has_migrant)[robots] & candidates.challenging
+        genomes[hosting] = self._migrants[robots[hosting], np.newaxis]
+        trials["kind"][hosting], trials["sigma"][hosting] = Kind.MIGRANT, 0
+        self._has_migrant[robots[hosting]] = False
+        return candidates
 
 
 class Master(Encapsulated[MasterSettings]):
@@ -138,19 +164,21 @@ class Master(Encapsulated[MasterSettings]):
 
 @compiled
 def _propose_each(
-    robots: Robots,
     homes: Robots,
     members: Records,
     genomes: Floats,
     rules: Rules,
-    trials: Records,
-    driving: Floats,
     dice: Records,
     normal: Floats,
+    trials: Records,
+    candidates: Floats,
 ) -> None:
-    for robot in robots:
-        population = Population(members[homes[robot]], genomes[homes[robot]])
-        propose(population, rules, dice[robot], normal[robot], trials[robot], driving[robot])
+    for row, home in enumerate(homes):
+        population = Population(members[home], genomes[home])
+        for n in range(trials.shape[1]):
+            dice[row, n].reevaluate = dice[row, 0].reevaluate  # A robot decides that only once.
+            trial, genome = trials[row, n], candidates[row, n]
+            propose(population, rules, dice[row, n], normal[row, n], trial, genome)
 
 
 @compiled

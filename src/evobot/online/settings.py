@@ -14,6 +14,13 @@ Share = Annotated[float, Field(strict=True, gt=0, le=1)]
 _SIGMAS = ("sigma_initial", "sigma_min", "sigma_max")
 
 
+class Screening(Settings):
+    """A challenger is the best of `candidates`, each tried for `steps` in the robot's model."""
+
+    candidates: Annotated[int, Field(strict=True, ge=2, le=1000)] = 5
+    steps: Steps = 100
+
+
 class SchemeSettings(Settings):
     """What all schemes share. The defaults are those of the chapter's tables 5.2 and 5.3."""
 
@@ -31,6 +38,13 @@ class SchemeSettings(Settings):
 
     early_stop_steps: Steps | None = None
     early_stop_margin: NonNegative = 0.1
+
+    screening: Screening | None = None
+
+    @property
+    def candidates(self) -> int:
+        """How many genomes are bred for each that gets a trial."""
+        return self.screening.candidates if self.screening else 1
 
     @property
     def trial_steps(self) -> int:
@@ -99,9 +113,30 @@ class PopulationSettings(SchemeSettings):
         return self
 
 
-class EncapsulatedSettings(PopulationSettings):
+class AlgorithmSettings(PopulationSettings):
+    """What the schemes that can run CMA-ES share."""
+
+    algorithm: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_mu(cls, data: Any) -> Any:
+        """CMA-ES needs several parents. Six is Hansen's default for the arena's 18 genes."""
+        adapts = isinstance(data, dict) and data.get("algorithm") == "cma-es"
+        return {"mu": 6, **data} if adapts else data
+
+    @model_validator(mode="after")
+    def _check_cma_es(self) -> Self:
+        if self.algorithm == "cma-es":
+            if self.mu == 1:
+                raise SettingError("mu", "CMA-ES needs several parents; use at least 2")
+            self.refuse_unused("tournament", "crossover_rate", because="CMA-ES picks no mates")
+        return self
+
+
+class EncapsulatedSettings(AlgorithmSettings):
     scheme: Literal["encapsulated"] = "encapsulated"
-    algorithm: Literal["mu-plus-one", "random-search"] = "mu-plus-one"
+    algorithm: Literal["mu-plus-one", "random-search", "cma-es"] = "mu-plus-one"
 
     @model_validator(mode="after")
     def _check_algorithm(self) -> Self:
@@ -120,8 +155,9 @@ class IslandSettings(PopulationSettings):
         return self.broadcast_steps
 
 
-class MasterSettings(PopulationSettings):
+class MasterSettings(AlgorithmSettings):
     scheme: Literal["master"] = "master"
+    algorithm: Literal["mu-plus-one", "cma-es"] = "mu-plus-one"
 
 
 class DistributedSettings(SchemeSettings):
@@ -146,7 +182,7 @@ class DistributedSettings(SchemeSettings):
     @model_validator(mode="after")
     def _check_algorithm(self) -> Self:
         own_settings = {
-            "mating": {*_SIGMAS, "reevaluation_rate", "combine", "early_stop_steps"},
+            "mating": {*_SIGMAS, "reevaluation_rate", "combine", "early_stop_steps", "screening"},
             "gene-transfer": {"sigma", "transfer_share"},
             "medea": {"sigma", "lifetime_evaluations"},
         }

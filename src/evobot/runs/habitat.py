@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from evobot.online.driver import Driver
+from evobot.online.settings import OnlineSettings
 from evobot.online.world import Floats, LivingWorld, Model
+from evobot.physics.world import World
+from evobot.runs.arena_habitat import ArenaHabitat
+from evobot.runs.modular_habitat import ModularHabitat
+from evobot.runs.work import Work
 from evobot.tasks.score import Score
 
 
@@ -16,6 +22,10 @@ class Habitat(Protocol):
     def model(self) -> Model | None:
         """The robots' on-board simulator, if the experiment has a `[model]`."""
 
+    @property
+    def last_change(self) -> int:
+        """The step after which the world stays the same; 0 if it never changes."""
+
     def living(self, seed: int) -> LivingWorld: ...
 
     def genome(self, genes: Floats) -> Any:
@@ -23,3 +33,12 @@ class Habitat(Protocol):
 
     def validate(self, genomes: Sequence[Any], seed: int) -> list[Score]:
         """Score each from fresh starts, exactly as `simulate` would."""
+
+
+def driver_in(habitat: Habitat, world: LivingWorld, settings: OnlineSettings, seed: int) -> Driver:
+    return Driver(settings, world, seed, habitat.first_genes, habitat.model, habitat.last_change)
+
+
+def habitat_of(work: Work) -> Habitat:
+    is_modular = isinstance(work.experiment.world, World)
+    return ModularHabitat.of(work) if is_modular else ArenaHabitat.of(work)
