@@ -93,11 +93,12 @@ def gallery(store: Store, elites: Sequence[Elite], archive: Archive, unit: str) 
     _mark(axes.xaxis, across)
     _mark(axes.yaxis, up)
     shape: dict[str, Any] = {"shrink": min(2.5 / (side * up.tiles), 0.9), "aspect": 20, "pad": 0.02}
-    figure.colorbar(ScalarMappable(scale, _COLOURS), ax=axes, label=f"Fitness{unit}", **shape)
+    if min(scores) < max(scores):
+        figure.colorbar(ScalarMappable(scale, _COLOURS), ax=axes, label=f"Fitness{unit}", **shape)
     caption = (
-        f"The fittest body in each of the {counted(len(elites), 'cell')} that evolution reached, "
-        "over its fitness; the champion is framed. Each is at rest, and scaled to fill its tile, "
-        "so judge its size by its yellow core."
+        f"Evolution reached {counted(len(elites), 'cell')}. Each shows its fittest body, over that "
+        "body's fitness; the champion is framed. Bodies are at rest, and scaled to fill their "
+        "tiles, so judge their sizes by the yellow core."
     )
     if across.merged * up.merged > 1:
         caption += (
