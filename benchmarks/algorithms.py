@@ -21,8 +21,8 @@ from evobot.show.statistics import holm
 SEEDS = range(1, 11)
 SECONDS = 4.0
 """Of a trial in the tables: half of the examples', which buys twice the evaluations."""
-BRAIN_EVALUATIONS = 240
-BODY_EVALUATIONS = 720
+BRAIN_EVALUATIONS = 300
+BODY_EVALUATIONS = 1200
 WALKS = 0.25
 """Metres, beyond which a body counts as a walker."""
 ROBOGEN_DISTANCE = 1.33
