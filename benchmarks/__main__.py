@@ -1,4 +1,4 @@
-"""Run the benchmarks named on the command line, or all of them, each in a process of its own."""
+"""Run the benchmarks named on the command line, or all the quick ones, each in its own process."""
 
 import argparse
 import subprocess
@@ -9,6 +9,7 @@ from evobot.errors import EvobotError
 from evobot.robogen.wire.addresses import parse_address
 
 NAMES = sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
+SLOW = {"algorithms"}
 
 
 def commands() -> list[list[str]]:
@@ -16,14 +17,14 @@ def commands() -> list[list[str]]:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks", description="Print ratios, each with its range in brackets."
     )
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; or else all")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; or else the quick ones")
     parser.add_argument(
         "--server", metavar="HOST:PORT", help="also time this RoboGen-protocol server beside ours"
     )
     asked = parser.parse_args()
     if unknown := set(asked.names) - set(NAMES):
         parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(NAMES)}")
-    local = [[name] for name in asked.names or NAMES if name != "server"]
+    local = [[name] for name in asked.names or sorted({*NAMES} - SLOW) if name != "server"]
     if asked.server is None:
         return parser.error("server needs --server") if "server" in asked.names else local
     try:

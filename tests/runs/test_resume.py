@@ -21,11 +21,16 @@ from tests.commands import evobot as command
 NOISE = {"world.sensor_noise": 0.05, "world.motor_noise": 0.05}
 OFFLINE = BRIEF | NOISE | {"evolution.generations": 60}
 LIFE = {"world.faults.0.time": 1.0, "evolution.recovery_steps": 1, "evolution.evaluation_steps": 2}
+LEARNING = OFFLINE | {"evolution.learning.evaluations": 2}
 KINDS = {
     "plus": ("walker", OFFLINE | {"evolution.brain.oscillator_share": 0.5}),
     "comma": ("walker", OFFLINE | {"evolution.replacement": "comma"}),
     "cma-es": ("gait", OFFLINE),
     "hyperneat": ("hyperneat", OFFLINE),
+    "lamarckian": ("learning", LEARNING),
+    "baldwinian": ("learning", LEARNING | {"evolution.learning.inheritance": "baldwinian"}),
+    "map-elites": ("map-elites", OFFLINE),
+    "a user's optimiser": ("optimiser", OFFLINE),
     "off-line in the arena": ("pretrain", {"evolution.mu": 4, "evolution.lambda": 4}),
     "encapsulated": ("group", {"evolution.early_stop_steps": 10}),
     "random search": ("maze", {"evolution.algorithm": "random-search"}),

@@ -60,7 +60,14 @@ _TASKS: dict[str, tuple[Collection[str], Collection[str]]] = {
 }
 
 
-_UNKNOWN_TO_A_MODEL = {"robots", "starts", "validation_starts", "validation_steps", "faults", *RADIO}
+_UNKNOWN_TO_A_MODEL = {
+    "robots",
+    "starts",
+    "validation_starts",
+    "validation_steps",
+    "faults",
+    *RADIO,
+}
 
 
 def _world_kind(info: ValidationInfo) -> str:

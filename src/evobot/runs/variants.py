@@ -38,7 +38,9 @@ class Variants:
         """Whether a form has this setting and, if that names an algorithm, that one too."""
         if choice not in self.owners(key):
             return False
-        return key != "algorithm" or value in get_args(self.forms[choice].model_fields[key].annotation)
+        return key != "algorithm" or value in get_args(
+            self.forms[choice].model_fields[key].annotation
+        )
 
     def by_own_tag(self, table: Any, info: ValidationInfo) -> Settings:
         """Check a table that holds the choice itself."""
