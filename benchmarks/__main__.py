@@ -17,7 +17,9 @@ def commands() -> list[list[str]]:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks", description="Print ratios, each with its range in brackets."
     )
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; or else the quick ones")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; or else the quick ones"
+    )
     parser.add_argument(
         "--server", metavar="HOST:PORT", help="also time this RoboGen-protocol server beside ours"
     )

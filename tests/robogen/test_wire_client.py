@@ -206,3 +206,13 @@ def test_a_fitness_that_is_not_finite_stops_the_run(scripted, fitness):
         pytest.raises(EvobotError, match=f"answered with the fitness {fitness}"),
     ):
         list(evaluate(jobs(1)))
+
+
+def test_a_server_that_ignores_variation_is_not_believed(scripted):
+    with (
+        servers(
+            Scorer(experiment(duration=0.005, variation={})), [scripted().address], CALM
+        ) as ask,
+        pytest.raises(EvobotError, match=r"it ignores world\.variation"),
+    ):
+        list(ask(jobs(1)))

@@ -173,7 +173,7 @@ def repeated(items, count):
         (lambda r: repeated(r.robot.body.part, 251), "251 parts"),
         (lambda r: repeated(r.robot.brain.neuron, 501), "501 neurons"),
         (lambda r: repeated(r.configuration.obstacles, 101), "101 movable obstacles"),
-        (lambda r: repeated(r.configuration.startPositions, 1000), "steps × starts"),
+        (lambda r: repeated(r.configuration.startPositions, 1000), "steps × trials"),
         (lambda r: setattr(r.configuration, "actuationPeriod", 0), "actuationPeriod is 0"),
         (lambda r: setattr(r.configuration, "timeStep", math.nan), "timeStep is nan"),
         (lambda r: setattr(r.configuration, "terrainType", -1), "terrainType is -1"),

@@ -10,7 +10,6 @@ import evobot
 from evobot import EvobotWarning
 from evobot.physics.simulation import Simulation
 from evobot.physics.world import World
-from evobot.robogen.wire.asking import Requests
 from tests.commands import BRIEF
 from tests.commands import evobot as command
 from tests.robots import CAR, WORM, robot
@@ -139,8 +138,3 @@ def test_variation_stays_within_its_spreads():
     shares = np.array(drawn) / [30, 0.5, 0.25, 0.1]
     assert np.abs(shares).max() <= 1
     assert np.ptp(shares, axis=0).min() > 1.7
-
-
-def test_servers_cannot_carry_variation():
-    with pytest.raises(evobot.EvobotError, match=r"cannot carry the setting world\.variation"):
-        Requests(evobot.load_experiment({"world": {"variation": {}}}))

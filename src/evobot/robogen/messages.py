@@ -34,8 +34,11 @@ _SCHEMA = {
     " maxDirectionShiftsPerSecond:int32 gravityX:float gravityY:float gravityZ:float"
     " terrainType:int32 terrainHeight:float terrainHeightFieldFileName:string"
     " disallowObstacleCollisions:bool obstacleOverlapPolicy:uint32",
-    "EvaluationRequest": "robot:Robot configuration:SimulatorConf",
-    "EvaluationResult": "id:int32 fitness:float objectives:float*",
+    # Fields 1000 and their message are ours. They are sent only for `[world.variation]`.
+    "Variation": "seed:uint64 draws:uint32 heading:double friction:double mass:double"
+    " motor_strength:double",
+    "EvaluationRequest": "robot:Robot configuration:SimulatorConf variation:Variation?=1000",
+    "EvaluationResult": "id:int32 fitness:float objectives:float* varied:bool?=1000",
 }
 
 _Field = descriptor_pb2.FieldDescriptorProto

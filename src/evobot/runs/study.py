@@ -23,6 +23,7 @@ from evobot.runs.study_settings import Grid, StudySettings, conditions_of
 from evobot.runs.work import Loop
 
 _RESULTS = ("best_fitness", "evaluations", "mean_performance", "final_performance")
+_COLUMNS = (*_RESULTS, "audit_median", "audit_worst")
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 
@@ -98,7 +99,7 @@ class StudyLoop:
     def tables(self) -> str:
         # The keys have all been checked as settings, so they need no escaping.
         grid = "".join(f'"{key}", ' for key in self._members[0].values)
-        columns = f"condition INTEGER, seed INTEGER, {grid}{', '.join(_RESULTS)}, folder TEXT"
+        columns = f"condition INTEGER, seed INTEGER, {grid}{', '.join(_COLUMNS)}, folder TEXT"
         return f"CREATE TABLE runs ({columns}, PRIMARY KEY (condition, seed)) WITHOUT ROWID;"
 
     def run(self, store: Store, listener: Listener) -> None:
@@ -146,7 +147,7 @@ class StudyLoop:
         with study.transaction():
             study.rows("DELETE FROM runs WHERE condition = ? AND seed = ?", *identity)
             study.insert(
-                "runs", [(*identity, *labels.values(), *map(summary.get, _RESULTS), folder)]
+                "runs", [(*identity, *labels.values(), *map(summary.get, _COLUMNS), folder)]
             )
             _summarise(study)
         write_champion(study)

@@ -10,6 +10,7 @@ import numpy as np
 
 from evobot.errors import EvobotError, quoted
 from evobot.files import File
+from evobot.physics.world import Variation
 from evobot.randomness import derived_seed
 from evobot.robogen.messages import Message, new_message, parsed
 from evobot.robogen.robot_message import robot_from_message
@@ -47,8 +48,11 @@ def answer(packet: bytes, height_maps: Path | None = None) -> Answer:
     robot = robot_from_message(request.robot, "a request")
     experiment = experiment_in(request.configuration, height_maps)
     seed = derived_seed(0, "noise", hashlib.blake2b(packet).hexdigest())
-    score = Scorer(experiment)(robot, seed)
     result = new_message("EvaluationResult")
+    if request.HasField("variation"):
+        experiment, seed = _varied(experiment, request.variation), request.variation.seed
+        result.varied = True
+    score = Scorer(experiment)(robot, seed)
     result.id = request.robot.id
     result.fitness = min(max(score.fitness, -_LARGEST_FITNESS), _LARGEST_FITNESS)
     return Answer(result.SerializeToString(), robot, experiment, seed, score)
@@ -60,6 +64,12 @@ def experiment_in(conf: Message, height_maps: Path | None = None) -> Experiment:
             raise EvobotError(f"{field} is not UTF-8 text")
     world = read_world(conf, functools.partial(_height_map, height_maps))
     return Experiment.checked({"task": _task(conf.scenario), "world": world})
+
+
+def _varied(experiment: Experiment, asked: Message) -> Experiment:
+    variation = Variation.checked({name: getattr(asked, name) for name in Variation.model_fields})
+    world = experiment.world.model_copy(update={"variation": variation})
+    return experiment.model_copy(update={"world": world})
 
 
 def _task(scenario: str) -> str | File:

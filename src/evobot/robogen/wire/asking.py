@@ -34,25 +34,32 @@ class Requests:
         bodies_evolve = isinstance(evolution, OfflineEvolution) and evolution.mode == "full"
         if bodies_evolve and robot.planar is False:
             raise _cannot_carry("the setting robot.planar = false")
-        self.steps = world.steps * len(world.starts)
+        self.steps = world.steps * world.trials
+        self._variation = world.variation
         self._conf = new_message("SimulatorConf")
         self._conf.scenario = _scenario(experiment.task)
         write_world(world, self._conf)
         check_size(self._conf.ByteSize())
         _check_arrival(world, self._conf)
 
-    def packet(self, robot: Robot) -> bytes:
+    def packet(self, robot: Robot, seed: int = 0) -> bytes:
+        """The `seed` is sent only with variation."""
         if not robot.body.planar and looks_planar(robot.body.parts):
             raise _cannot_carry("a non-planar body that could be taken for a planar one")
         request = new_message("EvaluationRequest")
         request.robot.CopyFrom(robot_to_message(robot))
         request.configuration.CopyFrom(self._conf)
+        if self._variation:
+            request.variation.CopyFrom(type(request.variation)(seed=seed, **dict(self._variation)))
         check_size(request.ByteSize())
         return bytes(request.SerializeToString())
 
 
-def fitness_in(packet: bytes) -> float:
-    return single(parsed("EvaluationResult", packet).fitness)
+def fitness_in(packet: bytes, request: bytes) -> float:
+    result = parsed("EvaluationResult", packet)
+    if not result.varied and parsed("EvaluationRequest", request).HasField("variation"):
+        raise EvobotError("it ignores world.variation, which only evobot's servers know")
+    return single(result.fitness)
 
 
 def _cannot_carry(what: str) -> EvobotError:
@@ -84,7 +91,7 @@ def _check_arrival(world: World, conf: Message) -> None:
 
 def _effects(world: World) -> dict[str, Any]:
     """Each setting that bears on a trial, by dotted key, with times counted in steps."""
-    settings = world.model_dump()
+    settings = world.model_dump(exclude={"variation"})
     settings["duration"], settings["control_frequency"] = world.steps, world.steps_per_control
     settings["obstacles"] = [with_positive_angle(box).model_dump() for box in world.obstacles]
     if world.terrain.kind == "empty":

@@ -25,7 +25,8 @@ def servers(
 ) -> Iterator[Evaluator]:
     """Connect once for each address, and stay connected until the block ends.
 
-    Only a fitness comes back, so scores have no trials; and servers choose their own noise.
+    Only a fitness comes back, so scores have no trials; and without variation, servers choose
+    their own noise.
 
     Raises:
         EvobotError: If the protocol cannot carry the experiment, or no server can be reached.
@@ -34,7 +35,7 @@ def servers(
     pool = Pool(addresses, requests.steps * _SLOW_STEP_SECONDS, patience)
 
     def evaluate(loop: asyncio.AbstractEventLoop, jobs: Sequence[Job]) -> Iterator[Score]:
-        packets = (requests.packet(job.genome) for job in jobs)
+        packets = (requests.packet(*job) for job in jobs)
         answers = [asyncio.run_coroutine_threadsafe(pool.fitness(p), loop) for p in packets]
         return map(functools.partial(_score, scorer), jobs, answers)
 

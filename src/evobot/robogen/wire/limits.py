@@ -9,7 +9,7 @@ MAX_NEURONS = 500
 MAX_OBSTACLES = 2000
 MAX_MOVABLE_OBSTACLES = 100
 MAX_WORK = 10**8
-"""Steps × starts × things: a few minutes of one core."""
+"""Steps × trials × things: a few minutes of one core."""
 
 _SETUP_STEPS = 1000
 """Building a trial costs about as much as this many of its steps."""
@@ -19,8 +19,9 @@ def check_limits(request: Message) -> None:
     conf, robot = request.configuration, request.robot
     parts, neurons, obstacles = len(robot.body.part), len(robot.brain.neuron), len(conf.obstacles)
     lights, starts = len(conf.lightSources), len(conf.startPositions)
+    trials = starts * max(request.variation.draws, 1)
     things = parts + neurons + obstacles + lights
-    work = max(conf.nTimeSteps, _SETUP_STEPS) * starts * things
+    work = max(conf.nTimeSteps, _SETUP_STEPS) * trials * things
     for what, count, limit in (
         ("parts", parts, MAX_PARTS),
         ("neurons", neurons, MAX_NEURONS),
@@ -33,7 +34,7 @@ def check_limits(request: Message) -> None:
         ("lights", lights, MAX_LIGHTS),
         ("starts", starts, MAX_STARTS),
         ("steps", conf.nTimeSteps, MAX_STEPS),
-        ("steps × starts × (parts + neurons + obstacles + lights)", work, MAX_WORK),
+        ("steps × trials × (parts + neurons + obstacles + lights)", work, MAX_WORK),
     ):
         if count > limit:
             raise EvobotError(f"the request has {count:,} {what}; the limit is {limit:,}")

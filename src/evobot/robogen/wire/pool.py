@@ -202,4 +202,4 @@ async def _exchange(
     await framing.send(writer, packet)
     if (result := await framing.receive(reader)) is None:
         raise EvobotError("it closed the connection")
-    return fitness_in(result)
+    return fitness_in(result, packet)
