@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import UserWideCacheLocator
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -24,18 +25,25 @@ _compile = numba.njit(cache=True, nogil=True, _nrt=True, **_OPTIONS)
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first call. Division by zero gives infinity or NaN, as in NumPy.
-
-    Numba only notices changes to a function's own file, and would go on running old copies of
-    what it calls in others. So each cache folder is named after all the source it may contain.
-    """
-    chosen = numba.config.CACHE_DIR
-    root = Path(chosen) if chosen else user_cache_path("evobot")
-    numba.config.CACHE_DIR = str(root / _fingerprint(Path(function.__code__.co_filename)))
+    """Compile on first call. Division by zero gives infinity or NaN, as in NumPy."""
+    usual = numba.config.CACHE_LOCATOR_CLASSES
+    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.CacheBySource"
     try:
         return cast(Function, _compile(function))
     finally:
-        numba.config.CACHE_DIR = chosen
+        numba.config.CACHE_LOCATOR_CLASSES = usual
+
+
+class CacheBySource(UserWideCacheLocator):  # type: ignore[misc]
+    """Names each cache folder after all the source that it may contain, wherever that is installed.
+
+    Numba only notices changes to a function's own file, and would go on running old copies of
+    what it calls in others.
+    """
+
+    def get_cache_path(self) -> str:
+        root = numba.config.CACHE_DIR or user_cache_path("evobot")
+        return str(Path(root, _fingerprint(Path(self._py_file))))
 
 
 def inlined(function: Function) -> Function:

@@ -42,7 +42,7 @@ def test_without_the_extra_an_mp4_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
     outcome = evobot("view", car_in(tmp_path), "--video", tmp_path / "car.mp4")
     assert outcome.status == 2
-    assert 'pip install ".[video]"' in outcome.err
+    assert 'pip install "evobot[video]"' in outcome.err
 
 
 @pytest.mark.parametrize(("option", "name"), [("--video", "car.gif"), ("--html", "car.html")])

@@ -28,7 +28,7 @@ try:
     import cloudpickle
     import distributed
 except ImportError as error:
-    advice = 'run `pip install ".[cluster]"` in evobot\'s source folder'
+    advice = 'run `pip install "evobot[cluster]"`'
     raise EvobotError(f"a cluster needs Dask, which is not installed; {advice}") from error
 
 SECONDS_PER_LEG = 60.0

@@ -71,7 +71,7 @@ def _require_ffmpeg(path: Path) -> None:
     try:
         import imageio_ffmpeg  # noqa: F401
     except ImportError:
-        fix = 'run pip install ".[video]" in evobot\'s source folder, or write a .gif'
+        fix = 'run `pip install "evobot[video]"`, or write a .gif'
         raise EvobotError(f"MP4 needs the video extra; {fix}", str(path)) from None
 
 
