@@ -5,6 +5,7 @@ import pytest
 
 import evobot as package
 from evobot.examples import examples
+from evobot.runs.experiment import as_data
 from tests.commands import BRIEF, as_options, evobot
 from tests.robots import CAR, WORM
 
@@ -50,7 +51,7 @@ def test_every_example_is_listed_and_valid_once_written_out(name):
     assert name in evobot("new").out
     assert evobot("new", name).status == 0
     written, built_in = package.load_experiment(name), package.load_experiment(examples()[name])
-    assert written.evolution == built_in.evolution
+    assert as_data(written, lambda file: file.text) == as_data(built_in, lambda file: file.text)
 
 
 def test_new_replaces_nothing(folder):

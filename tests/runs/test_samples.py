@@ -13,6 +13,11 @@ ROWS = {
     "format-1/gait": {"individuals": 12, "trials": 12, "survivors": 12, "generations": 3},
     "format-1/hyperneat": {"survivors": 12, "generations": 3},
     "format-1/island": {"evaluations": 40, "performance": 20},
+    "format-1/learning": {"individuals": 16, "generations": 2},
+    "format-1/map-elites": {"individuals": 12, "generations": 3},
+    "format-1/optimiser": {"individuals": 12, "generations": 3},
+    "format-1/swarm": {"evaluations": 40, "performance": 20},
+    "format-1/damage": {"evaluations": 20, "performance": 20},
     "format-1/study": {"runs": 2},
 }
 

@@ -6,8 +6,8 @@ import pytest
 
 import evobot
 from evobot import EvobotError
-from tests.commands import everything_in
-from tests.robots import CAR, WORM
+from tests.commands import BRIEF, everything_in
+from tests.robots import CAR, WORM, robot
 
 STUDY = """\
 seed = 5
@@ -171,3 +171,10 @@ def test_files_of_one_name_are_told_apart(tmp_path):
 def test_a_change_that_the_grid_would_undo_is_refused(study, tmp_path):
     with pytest.raises(EvobotError, match="would undo this"):
         evobot.evolve(study, out=tmp_path, changes={"evolution.algorithm": "es"})
+
+
+def test_a_grid_given_as_a_change_names_files_of_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "worm.txt").write_text(WORM)
+    changes = BRIEF | {"evolution.generations": 1, "study.grid": {"robot.file": ["worm.txt"]}}
+    assert evobot.evolve("gait", changes=changes).champion.body == robot(WORM).body

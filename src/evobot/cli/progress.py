@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import rich.progress
 from rich.console import Console
 
+from evobot.cli.startup import load_numba_without_blas
 from evobot.cli.terminal import say
 from evobot.compiled import watching_compilation
 from evobot.runs.progress import Listener, Progress
@@ -67,6 +68,7 @@ def progress_display() -> Iterator[Listener]:
 @contextmanager
 def compilation_display() -> Iterator[None]:
     """For a command that is quick once compiled. Only a terminal is told, and it keeps no trace."""
+    load_numba_without_blas()
     console, columns = Console(stderr=True), (rich.progress.SpinnerColumn(), _text())
     if not console.is_terminal:
         yield

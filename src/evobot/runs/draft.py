@@ -137,7 +137,9 @@ def _is_numpy(value: object) -> bool:
 
 def _strings(value: object) -> list[str]:
     if isinstance(value, Mapping):
-        return [text for inner in value.values() for text in _strings(inner)]
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [text for inner in value for text in _strings(inner)]
     return [str(value)] if isinstance(value, str | Path) else []
 
 
