@@ -171,7 +171,8 @@ def _run_leg(work: Work, content: bytes, seconds: float) -> tuple[bytes, Progres
     def listen(progress: Progress) -> None:
         has_committed = bool(reports) and progress.commits > reports[0].commits
         reports[:] = [progress]
-        if has_committed and time.monotonic() > deadline:
+        is_ending = progress.fraction == 1  # No later leg would audit the champion.
+        if has_committed and not is_ending and time.monotonic() > deadline:
             raise _LegOverError
 
     with tempfile.TemporaryDirectory(prefix="evobot-") as folder:
