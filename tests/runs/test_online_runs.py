@@ -139,6 +139,16 @@ def test_a_reward_can_be_given_from_python(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("example", "given", "needed"),
+    [("gait", "Reward", "Task"), ("maze", "Task", "Reward"), ("damage", "Task", "Reward")],
+)
+def test_a_file_with_the_other_kind_of_task_is_told_so(example, given, needed, tmp_path):
+    (tmp_path / "mine.py").write_text(f"import evobot\nclass Mine(evobot.{given}): ...")
+    with pytest.raises(EvobotError, match=f"defines an evobot.{given}, but .* evobot.{needed}, "):
+        evobot.evolve(example, out=tmp_path / "run", changes={"task": tmp_path / "mine.py"})
+
+
+@pytest.mark.parametrize(
     ("body", "message"),
     [
         ("return readings.speed", "line 4: AttributeError"),

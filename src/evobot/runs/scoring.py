@@ -18,11 +18,11 @@ from evobot.tasks.builtin import BUILT_IN
 from evobot.tasks.driving import drive, reward_function
 from evobot.tasks.evaluation import evaluate
 from evobot.tasks.living import BODY_REWARDS, try_afresh
-from evobot.tasks.loading import LOADERS, Evaluation
+from evobot.tasks.loading import LOADERS, USES, Evaluation, task_in
 from evobot.tasks.rewards import REWARDS, Reward
 from evobot.tasks.score import Score
 from evobot.tasks.task import Task
-from evobot.tasks.user_code import Base, subclass_in
+from evobot.tasks.user_code import Base
 
 MAX_WORKERS = 1024
 
@@ -62,7 +62,7 @@ class Scorer:
         """The task of an experiment that `is_rewarded`, as a function of its world's readings."""
         task = self.experiment.task
         if isinstance(task, File):
-            return reward_function(subclass_in(task, Reward))
+            return reward_function(task_in(task, Reward))
         if not task.startswith(TASK_FROM_PYTHON):
             return (BODY_REWARDS if isinstance(self.experiment.world, World) else REWARDS)[task]
         return reward_function(self._given(task, Reward))
@@ -81,7 +81,7 @@ class Scorer:
             raise EvobotError(f"the task {name} was given from Python; pass it again as task=")
         if not issubclass(self.task_class, base):
             problem = f"{name} is not a task for this world and scheme"
-            raise EvobotError(f"{problem}; pass a subclass of evobot.{base.__name__}")
+            raise EvobotError(f"{problem}; pass a subclass of {USES[base]}")
         return self.task_class
 
 

@@ -3,21 +3,37 @@
 import functools
 from collections.abc import Callable
 
+from evobot.errors import EvobotError
 from evobot.files import File
 from evobot.physics.world import World
 from evobot.robot.robot import Robot
 from evobot.tasks.evaluation import evaluate
+from evobot.tasks.rewards import Reward
 from evobot.tasks.score import Score
 from evobot.tasks.scripts.evaluation import check_script, evaluate_script
 from evobot.tasks.task import Task
-from evobot.tasks.user_code import subclass_in
+from evobot.tasks.user_code import Base, subclass_in, subclasses_in
 
 Evaluation = Callable[[World, Robot, int], Score]
 """Scores a robot in a world, given the seed of its noise."""
 
+USES: dict[type, str] = {
+    Task: "evobot.Task, which scores whole trials, off-line in the 3-D world",
+    Reward: "evobot.Reward, which scores each step, on-line or in the arena",
+}
+
+
+def task_in(file: File, base: type[Base]) -> type[Base]:
+    """The file's `Task` or `Reward`. One is easily mistaken for the other."""
+    [other] = USES.keys() - {base}
+    if subclasses_in(file, other) and not subclasses_in(file, base):
+        problem = f"it defines an evobot.{other.__name__}, but this experiment needs an"
+        raise EvobotError(f"{problem} {USES[base]}", file.name)
+    return subclass_in(file, base)
+
 
 def _python(file: File) -> Evaluation:
-    return functools.partial(evaluate, subclass_in(file, Task))
+    return functools.partial(evaluate, task_in(file, Task))
 
 
 def _javascript(file: File) -> Evaluation:

@@ -19,12 +19,7 @@ Base = TypeVar("Base")
 
 def subclass_in(file: File, base: type[Base]) -> type[Base]:
     """Run a file, and return the one class in it that completes `base`."""
-    module = _run(file)
-    defined = [
-        value
-        for value in dict.fromkeys(filter(inspect.isclass, vars(module).values()))
-        if issubclass(value, base) and value.__module__ == module.__name__
-    ]
+    defined = subclasses_in(file, base)
     found = [one for one in defined if not any(one in other.__mro__[1:] for other in defined)]
     if len(found) != 1:
         names = ", ".join(one.__name__ for one in found) or "none"
@@ -32,6 +27,16 @@ def subclass_in(file: File, base: type[Base]) -> type[Base]:
     if lacking := getattr(found[0], "__abstractmethods__", None):
         raise EvobotError(f"{found[0].__name__} needs a method {min(lacking)}", file.name)
     return found[0]
+
+
+def subclasses_in(file: File, base: type[Base]) -> list[type[Base]]:
+    """Those that the file defines, and not those that it imports."""
+    module = _run(file)
+    return [
+        value
+        for value in dict.fromkeys(filter(inspect.isclass, vars(module).values()))
+        if issubclass(value, base) and value.__module__ == module.__name__
+    ]
 
 
 @functools.cache
