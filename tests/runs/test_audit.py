@@ -10,7 +10,7 @@ import evobot
 from evobot import EvobotWarning
 from evobot.physics.simulation import Simulation
 from evobot.physics.world import World
-from tests.commands import BRIEF
+from tests.commands import BRIEF, as_options
 from tests.commands import evobot as command
 from tests.robots import CAR, WORM, robot
 
@@ -105,7 +105,7 @@ def test_a_task_that_breaks_in_the_audit_does_not_lose_the_run(tmp_path):
         def score(self, trial):
             return 1 / (len(trial.path) < 100)
 
-    with pytest.warns(EvobotWarning, match="complete, but its champion could not be audited"):
+    with pytest.warns(EvobotWarning, match="could not be audited: .* case 'half the time step'"):
         run = evobot.evolve("gait", out=tmp_path, changes=TWO_GENERATIONS, task=Fussy)
     assert (run.best_fitness, "audit_median" in run.summary()) == (1, False)
 
@@ -138,3 +138,9 @@ def test_variation_stays_within_its_spreads():
     shares = np.array(drawn) / [30, 0.5, 0.25, 0.1]
     assert np.abs(shares).max() <= 1
     assert np.ptp(shares, axis=0).min() > 1.7
+
+
+def test_the_draws_from_one_start_are_not_called_starts(tmp_path):
+    (tmp_path / "car.txt").write_text(CAR)
+    options = as_options({"world.duration": 0.2, "world.variation.draws": 2})
+    assert "Trial 2: " in command("simulate", tmp_path / "car.txt", *options).out

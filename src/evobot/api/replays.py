@@ -67,7 +67,7 @@ def _outcome(score: Score, start: int) -> Iterator[str]:
     trial = score.trials[start - 1]
     yield f"Fitness {score.fitness:.4g}"
     if len(score.trials) > 1:
-        yield f"Start {start} of {len(score.trials)}, which scored {trial.fitness:.4g}"
+        yield f"Trial {start} of {len(score.trials)}, which scored {trial.fitness:.4g}"
     if trial.ended != "completed":
         yield f"Ended at {trial.time:g} s: {trial.ended.replace('_', ' ')}"
 

@@ -42,7 +42,7 @@ def simulate(
         print_json({"fitness": score.fitness, "trials": trials})
         return
     for number, trial in enumerate(score.trials, start=1):
-        print(f"Start {number}: {trial.fitness:.6g} ({trial.ended}, at {trial.time:g} s)")
+        print(f"Trial {number}: {trial.fitness:.6g} ({trial.ended}, at {trial.time:g} s)")
     print(f"Fitness: {score.fitness:.6g}")
 
 

@@ -25,7 +25,10 @@ def view(
     robot: RobotPath,
     world: WorldPath = None,
     start: Annotated[
-        int | None, typer.Option(metavar="N", help="Which start's trial to show. [default: 1]")
+        int | None,
+        typer.Option(
+            metavar="N", help="Which trial to show, as `simulate` numbers them. [default: 1]"
+        ),
     ] = None,
     seed: Seed = None,
     settings: Set = None,

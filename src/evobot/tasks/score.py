@@ -20,7 +20,7 @@ class TrialScore:
 
 @dataclass(frozen=True)
 class Score:
-    """A robot's fitness, and the trial from each start that made it up."""
+    """A robot's fitness, and the trials that made it up: one from each start, or one a draw."""
 
     fitness: float
     trials: tuple[TrialScore, ...] = ()

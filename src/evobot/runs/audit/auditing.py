@@ -40,7 +40,11 @@ def audit_of(scorer: Scorer, genome: Any) -> dict[str, Any]:
 def _fitness_in(case: Case, scorer: Scorer, genome: Any) -> float:
     experiment = scorer.experiment.model_copy(update={"world": case.world})
     seed = derived_seed(experiment.seed, "audit", case.name)
-    return replace(scorer, experiment=experiment)(genome, seed).fitness
+    try:
+        return replace(scorer, experiment=experiment)(genome, seed).fitness
+    except EvobotError as error:  # The user's own world gave none, so say which one did.
+        problem = f"in the audit's case {case.name!r}: {error.problem}"
+        raise EvobotError(problem, error.place) from error
 
 
 def _conduct(scorer: Scorer, genome: Any, score: Score) -> Conduct | None:
