@@ -43,7 +43,11 @@ def in_empty_folder(tmp_path, monkeypatch):
         ("pretrain", {"world.starts": [[0.1, 0.5, 0]]}, "world.starts: .* validation_starts"),
         ("pretrain", {"evolution.brain.shared_period": True}, "shared_period: .* no effect"),
         ("pretrain", {"evolution.brain.weight_bounds": [-5, 5]}, "weight_bounds: .* too wide"),
-        ("walker", {"evolution": {"scheme": "master"}}, "evolution.scheme: .* not available"),
+        (
+            "walker",
+            {"evolution": {"scheme": "master"}},
+            "robot.file: on-line evolution needs a body",
+        ),
     ],
 )
 def test_a_mistake_is_explained_before_any_work(example, changes, message, tmp_path):
@@ -66,6 +70,14 @@ def test_a_new_scheme_keeps_the_settings_that_it_can_use():
     assert changed.world.robots == 100
     with pytest.raises(EvobotError, match=r"evolution\.mu"):
         evobot.load_experiment("group", {"evolution.scheme": "distributed", "evolution.mu": 3})
+
+
+def test_going_off_line_keeps_cma_es_and_leaves_the_model_behind():
+    with pytest.warns(EvobotWarning, match="evolution.screening, model, which"):
+        changed = evobot.load_experiment(
+            "swarm", {"evolution.scheme": "offline", "world.robots": 1}
+        )
+    assert (changed.evolution.algorithm, changed.model) == ("cma-es", None)
 
 
 @pytest.mark.parametrize(

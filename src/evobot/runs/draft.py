@@ -105,6 +105,8 @@ class Draft:
             return []
         own = (name for name in table if old in SCHEMES.owners(name))
         keys = [f"evolution.{name}" for name in own if not SCHEMES.allows(new, name, table[name])]
+        if "evolution.screening" in keys and "model" in self.data:
+            keys.append("model")
         if new not in SCHEMES.owners("broadcast_steps"):
             keys += [f"world.{name}" for name in RADIO if holds(self.data, ("world", name))]
         if keys := [key for key in keys if key not in changes]:

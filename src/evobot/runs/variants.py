@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
-from pydantic import ValidationInfo
+from pydantic import TypeAdapter, ValidationError, ValidationInfo
 
 from evobot.errors import quoted, suggestion
 from evobot.settings import SettingError, Settings
@@ -38,9 +38,13 @@ class Variants:
         """Whether a form has this setting and, if that names an algorithm, that one too."""
         if choice not in self.owners(key):
             return False
-        return key != "algorithm" or value in get_args(
-            self.forms[choice].model_fields[key].annotation
-        )
+        if key == "algorithm":
+            try:
+                field = self.forms[choice].model_fields[key]
+                TypeAdapter(field.rebuild_annotation()).validate_python(value)
+            except ValidationError:
+                return False
+        return True
 
     def by_own_tag(self, table: Any, info: ValidationInfo) -> Settings:
         """Check a table that holds the choice itself."""
