@@ -17,10 +17,10 @@ from evobot.export.onboard_networks import perceptron_network
 from evobot.hybrid.board import memory_layout
 from evobot.online.driver import Driver
 from evobot.online.populations import Encapsulated
-from evobot.online.records import Kind, Performance
+from evobot.online.records import Kind
 from evobot.online.settings import EncapsulatedSettings
 from tests.export.c_builds import FLOATS, library, needs_cc
-from tests.online.worlds import arena
+from tests.online.worlds import Performance, arena
 
 pytestmark = needs_cc
 

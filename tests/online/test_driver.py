@@ -3,7 +3,7 @@ import pytest
 
 from evobot.errors import EvobotError
 from evobot.online.driver import Driver
-from evobot.online.records import History, Kind, Performance
+from evobot.online.records import History, Kind
 from evobot.online.settings import EncapsulatedSettings
 from tests.online.worlds import SCHEMES, WORLDS, Hill, arena, changed
 
@@ -81,10 +81,6 @@ def test_recovery_counts_towards_performance_but_not_towards_the_score():
     evaluations, _, by_step = Driver(settings, arena(1), 1).advance()
     scored = by_step.reshape(50, 30)[:, 7:].mean(axis=1)
     assert evaluations["score"].reshape(50, 5).mean(axis=1) == pytest.approx(scored, abs=1e-6)
-
-
-def test_performance_covers_the_first_and_last_1200_steps():
-    assert Performance.of(np.arange(3000.0)) == (599.5, 1499.5, 2399.5)
 
 
 def test_stopping_early_cuts_only_challengers_that_fall_short_and_buys_more_trials():

@@ -10,7 +10,6 @@ from evobot.arena.living import LivingArena
 from evobot.arena.perceptron import PerceptronSettings
 from evobot.arena.settings import ArenaSettings
 from evobot.online.driver import Driver
-from evobot.online.records import Performance
 from evobot.online.settings import (
     DistributedSettings,
     EncapsulatedSettings,
@@ -18,7 +17,7 @@ from evobot.online.settings import (
     MasterSettings,
 )
 from evobot.tasks.rewards import phototaxis
-from tests.online.worlds import arena
+from tests.online.worlds import Performance, arena
 
 GROUP = {"mu": 9, "sigma_min": 0.1}
 SHORT = {"evaluations": 300}

@@ -1,10 +1,13 @@
 """Living worlds for tests, and one setting of every scheme."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from evobot.arena.living import LivingArena
 from evobot.arena.perceptron import PerceptronSettings
 from evobot.arena.settings import ArenaSettings
+from evobot.online.records import WINDOW_STEPS
 from evobot.online.settings import (
     DistributedSettings,
     EncapsulatedSettings,
@@ -82,3 +85,15 @@ WORLDS = {
     "worms": worms,
     "hill": lambda seed: Hill(),
 }
+
+
+class Performance(NamedTuple):
+    """Mean reward per robot and step: in the first 1,200 steps, in all, and in the last 1,200."""
+
+    initial: float
+    mean: float
+    final: float
+
+    @classmethod
+    def of(cls, by_step):
+        return cls(by_step[:WINDOW_STEPS].mean(), by_step.mean(), by_step[-WINDOW_STEPS:].mean())

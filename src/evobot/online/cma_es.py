@@ -38,11 +38,8 @@ class CmaEs(Encapsulated[OwnSettings]):
             self._add_to_generation(self._homes[robot], robot)
 
     def _add_to_generation(self, home: int, robot: int) -> None:
-        genomes, scores, place = (
-            self._tried[home],
-            self._tried_scores[home],
-            self._tried_count[home],
-        )
+        genomes, scores = self._tried[home], self._tried_scores[home]
+        place = self._tried_count[home]
         genomes[place], scores[place] = self._driving[robot], self._trials["score"][robot]
         self._tried_count[home] = (place + 1) % len(scores)
         if self._tried_count[home] == 0:

@@ -12,6 +12,7 @@ Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 
 WINDOW_STEPS = 1200
+"""Final performance is the mean over so many steps."""
 
 
 class Kind(IntEnum):
@@ -43,19 +44,6 @@ def champion_dtype(genes: int) -> np.dtype[Any]:
     return np.dtype(
         [("robot", "i4"), ("step", "i8"), ("fitness", "f4"), ("genome", "f4", (genes,))]
     )
-
-
-class Performance(NamedTuple):
-    """Mean reward per robot and step: in the first 1,200 steps, in all, and in the last 1,200."""
-
-    initial: float
-    mean: float
-    final: float
-
-    @classmethod
-    def of(cls, by_step: NDArray[np.float64]) -> Self:
-        parts = by_step[:WINDOW_STEPS], by_step, by_step[-WINDOW_STEPS:]
-        return cls(*(float(part.mean()) for part in parts))
 
 
 class History(NamedTuple):

@@ -57,12 +57,9 @@ def replay(
 
 def rewound_life(work: Work, store: Store, step: int) -> tuple[Life, Driver]:
     """A run in the 3-D world as it was at the last tick by `step`, and what drives it on."""
-    seed, settings, habitat = (
-        work.experiment.seed,
-        work.experiment.evolution,
-        ModularHabitat.of(work),
-    )
+    seed, settings = work.experiment.seed, work.experiment.evolution
     assert isinstance(settings, OnlineSettings)
+    habitat = ModularHabitat.of(work)
     world = habitat.living(seed)
     driver = driver_in(habitat, world, settings, seed)
     _wind(driver, store, step - step % settings.tick)
