@@ -28,6 +28,7 @@ IGNORED = "it would have no effect"
         (Encapsulated, {"reevaluate": "champion", "mu": 2, "reevaluation_rate": 0}, IGNORED),
         (Encapsulated, {"sigma_min": 0.1, "algorithm": "random-search"}, IGNORED),
         (Encapsulated, {"mu": 1, "algorithm": "cma-es"}, "CMA-ES needs several parents"),
+        (Master, {"sigma_min": 1e-200, "algorithm": "cma-es"}, "1e-200 is too narrow"),
         (Master, {"tournament": 2, "algorithm": "cma-es"}, IGNORED),
         (Master, {"crossover_rate": 0.5, "algorithm": "cma-es"}, IGNORED),
         (Master, {"algorithm": "random-search"}, "'random-search' is not valid"),
@@ -42,6 +43,10 @@ IGNORED = "it would have no effect"
 def test_the_first_of_these_settings_is_refused(scheme, settings, message):
     with pytest.raises(EvobotError, match=f"^{next(iter(settings))}: {message}"):
         scheme.checked(settings)
+
+
+def test_the_retests_of_a_good_enough_champion_can_be_averaged():
+    assert Encapsulated(good_enough=0.5, reevaluation_rate=0, combine="average").retests
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from hypothesis import given
+from PIL import Image
 
 import evobot
 from evobot import EvobotError, EvobotWarning
@@ -14,6 +15,14 @@ from tests.robots import CAR, WORM, random_robots, robot
 
 SHORT = {"evaluations": 6, "recovery_steps": 5, "evaluation_steps": 15}
 JAM = {"time": 2.0, "kind": "jam", "part": "Neck"}
+AWAY = {"position": [1, 1]}
+BLOCKED = {"on_overlap": "fail", "obstacles": [{"position": [0, 0, 0], "size": [0.1, 0.1, 0.1]}]}
+SEEKING = {
+    "task": "phototaxis",
+    "text": CAR.replace("TouchSensor", "LightSensor"),
+    "lights": [{"position": [0, 0, 0.02]}],
+}
+SCREENING = {"evolution": {"screening": {}}, "model": {"friction": 0.5}}
 
 
 @pytest.fixture
@@ -137,6 +146,13 @@ def test_the_report_names_the_faults(experiment, tmp_path):
         ({"task": "chasing"}, "must reward itself"),
         ({"task": "phototaxis"}, "no light to"),
         ({"task": "phototaxis", "lights": [{"position": [1, 0, 0]}]}, "no light sensor"),
+        (BLOCKED | {"starts": [AWAY, {}]}, "world.starts: .* in a robot's way"),
+        (BLOCKED | SCREENING | {"starts": [AWAY]}, "model.starts: .* in a robot's way"),
+        (SEEKING, "world.starts: .* on top of every light"),
+        (SEEKING | SCREENING | {"starts": [AWAY]}, "model.starts: .* on top of every light"),
+        (SEEKING | SCREENING | {"model": {"lights": []}}, "model.lights: the world has light"),
+        (SCREENING | {"model": {"starts": [{}, AWAY]}}, "model.starts: .* give only one"),
+        (SCREENING | {"duration": 3.0}, "world.duration: .* a life has no end"),
         ({"text": "0 CoreComponent Core 0"}, "no motor"),
         ({"evolution": {"scheme": "offline"}, "faults": [JAM]}, "evolution.recovery_steps"),
     ],
@@ -156,6 +172,14 @@ def test_what_only_a_life_has_is_refused_off_line(world):
 def test_a_fault_that_would_never_strike_is_pointed_out(experiment):
     with pytest.warns(EvobotWarning, match="ends at 4.8 s, before the fault at 60 s"):
         evobot.load_experiment(experiment(faults=[JAM | {"time": 60.0}]))
+
+
+def test_a_grid_that_leaves_the_height_map_is_pointed_out(experiment, tmp_path):
+    Image.new("L", (2, 2)).save(tmp_path / "map.png")
+    terrain = {"kind": "height-map", "picture": tmp_path / "map.png", "size": [0.5, 0.5]}
+    tables = experiment(evolution={"evaluations": 1}, robots=2, terrain=terrain)
+    with pytest.warns(EvobotWarning, match=r"begins off the height map, at \[0, 0\.\d+\]"):
+        evobot.evolve(tables, out=tmp_path / "run")
 
 
 def test_the_damaged_walker_searches_only_once_it_is_slow(tmp_path):

@@ -1,3 +1,4 @@
+import operator
 import shutil
 
 import pandas as pd
@@ -106,7 +107,7 @@ def test_overwriting_a_study_removes_its_runs(study, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"cma-es"', '"cma"', "line 14: study.grid.evolution.algorithm: 'cma' is not valid"),
+        ('"cma-es"', '"cma"', "line 14: study.grid.evolution.algorithm: .* algorithm 'cma'"),
         ("evolution.algorithm", "evolution.algoritm", "line 14: .*did you mean 'algorithm'"),
         ('["es", "cma-es"]', '"es"', "line 14: .*list the values"),
         ('"cma-es"', '"es"', "line 14: .*listed twice"),
@@ -171,3 +172,49 @@ def test_files_of_one_name_are_told_apart(tmp_path):
 def test_a_change_that_the_grid_would_undo_is_refused(study, tmp_path):
     with pytest.raises(EvobotError, match="would undo this"):
         evobot.evolve(study, out=tmp_path, changes={"evolution.algorithm": "es"})
+
+
+@pytest.mark.parametrize(
+    ("evolution", "grid", "follower", "expected"),
+    [
+        (
+            {"scheme": "master", "algorithm": "cma-es"},
+            {"evolution.algorithm": ["cma-es", "mu-plus-one"]},
+            "evolution.mu",
+            [6, 1],
+        ),
+        (
+            {"scheme": "distributed", "algorithm": "gene-transfer"},
+            {"evolution.algorithm": ["gene-transfer", "medea"]},
+            "evolution.sigma",
+            [0.7, 0.3],
+        ),
+        (
+            {"scheme": "master", "screening": {}},
+            {"world.motor_noise": [0.0, 0.3]},
+            "model.motor_noise",
+            [0.0, 0.3],
+        ),
+    ],
+)
+def test_defaults_follow_the_grid_when_a_study_is_extended(
+    evolution, grid, follower, expected, tmp_path
+):
+    tables = {
+        "world": {"kind": "arena", "robots": 2, "motor_noise": 0.1},
+        "evolution": evolution | {"evaluations": 1},
+        "study": {"grid": grid},
+    }
+    evobot.evolve(tables | ({"model": {}} if "screening" in evolution else {}), out=tmp_path)
+    study = evobot.resume(tmp_path, changes={"study.replicates": 2})
+    runs = [evobot.open_run(tmp_path / folder) for folder in study.table("runs")["folder"]]
+    found = [operator.attrgetter(follower)(run.experiment) for run in runs]
+    assert found[::2] == found[1::2] == expected
+
+
+def test_a_study_cannot_lose_an_empty_table_when_it_is_resumed(tmp_path):
+    study = write_study(tmp_path, "[evolution]", "[world.variation]\n[evolution]")
+    with pytest.raises(ZeroDivisionError):
+        evobot.evolve(study, out=tmp_path / "out", workers=1, progress=lambda _: 1 / 0)
+    with pytest.raises(EvobotError, match=r"world\.variation: a run in progress cannot change"):
+        evobot.resume(tmp_path / "out", changes={"world.variation": None})

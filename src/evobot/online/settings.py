@@ -1,7 +1,8 @@
 """The `[evolution]` table of an on-line experiment: one class for each scheme."""
 
 import math
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -12,6 +13,21 @@ PopulationSize = Annotated[int, Field(strict=True, ge=1, le=1000)]
 Share = Annotated[float, Field(strict=True, gt=0, le=1)]
 
 _SIGMAS = ("sigma_initial", "sigma_min", "sigma_max")
+_FINEST_SIGMA = 1e-6
+"""Genes are in single precision, so a narrower distribution would sample only their rounding."""
+
+Section = TypeVar("Section", bound=Settings)
+
+
+def _validated(
+    data: Any, validate: Callable[[Any], Section], algorithm: str, **defaults: object
+) -> Section:
+    """With one algorithm's own defaults. They count as unwritten, so no study passes them on."""
+    if not isinstance(data, dict) or data.get("algorithm") != algorithm:
+        return validate(data)
+    settings = validate(defaults | data)
+    settings.model_fields_set.intersection_update(data)
+    return settings
 
 
 class Screening(Settings):
@@ -45,6 +61,10 @@ class SchemeSettings(Settings):
     def candidates(self) -> int:
         """How many genomes are bred for each that gets a trial."""
         return self.screening.candidates if self.screening else 1
+
+    @property
+    def retests(self) -> bool:
+        return self.reevaluation_rate > 0
 
     @property
     def trial_steps(self) -> int:
@@ -81,7 +101,7 @@ class SchemeSettings(Settings):
                 f"sigma_initial ({self.sigma_initial:g}) is {'below' if too_low else 'above'} "
                 f"{bound} ({getattr(self, bound):g}); change one of them",
             )
-        if self.reevaluation_rate == 0:
+        if not self.retests:
             self.refuse_unused("combine", because="reevaluation_rate is 0")
         if self.combine != "moving-average":
             self.refuse_unused("moving_average_weight", because=f"combine is {self.combine!r}")
@@ -105,6 +125,10 @@ class PopulationSettings(SchemeSettings):
     reevaluate: Literal["parent", "champion"] = "parent"
     good_enough: Real | None = None
 
+    @property
+    def retests(self) -> bool:
+        return super().retests or self.good_enough is not None
+
     @model_validator(mode="after")
     def _check_population(self) -> Self:
         if self.mu == 1:
@@ -119,18 +143,20 @@ class AlgorithmSettings(PopulationSettings):
 
     algorithm: str
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _default_mu(cls, data: Any) -> Any:
+    def _default_mu(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
         """CMA-ES needs several parents. Six is Hansen's default for the arena's 18 genes."""
-        adapts = isinstance(data, dict) and data.get("algorithm") == "cma-es"
-        return {"mu": 6, **data} if adapts else data
+        return _validated(data, validate, "cma-es", mu=6)
 
     @model_validator(mode="after")
     def _check_cma_es(self) -> Self:
         if self.algorithm == "cma-es":
             if self.mu == 1:
                 raise SettingError("mu", "CMA-ES needs several parents; use at least 2")
+            if self.sigma_min < _FINEST_SIGMA:
+                problem = f"{self.sigma_min:g} is too narrow for CMA-ES"
+                raise SettingError("sigma_min", f"{problem}; use at least {_FINEST_SIGMA:g}")
             self.refuse_unused("tournament", "crossover_rate", because="CMA-ES picks no mates")
         return self
 
@@ -169,12 +195,11 @@ class DistributedSettings(SchemeSettings):
     transfer_share: Share = 0.8
     lifetime_evaluations: Count = 7
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _default_sigma(cls, data: Any) -> Any:
+    def _default_sigma(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
         """With less, a small group that has agreed on a useless genome never gets away from it."""
-        transfers = isinstance(data, dict) and data.get("algorithm") == "gene-transfer"
-        return {"sigma": 0.7, **data} if transfers else data
+        return _validated(data, validate, "gene-transfer", sigma=0.7)
 
     @property
     def radio_interval(self) -> int:

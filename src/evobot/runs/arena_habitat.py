@@ -51,10 +51,8 @@ class ArenaHabitat:
         reward = work.scorer.reward()
         if work.experiment.task not in REWARDS:  # Find a user's mistake before a run is begun.
             drive(reward, arena, [ancestor], _TRIAL_RUN_STEPS, work.experiment.seed)
-        model = None
-        if isinstance(rough := work.experiment.model, ArenaSettings):
-            _check_model(rough, arena)
-            model = ArenaModel(rough, ancestor, reward)
+        rough = work.experiment.model
+        model = ArenaModel(rough, ancestor, reward) if isinstance(rough, ArenaSettings) else None
         return cls(arena, ancestor, keep_weights, reward, validation_steps(work.experiment), model)
 
     @property
@@ -82,18 +80,3 @@ def _check_shape(ancestor: Controller, robot: ControllerSettings) -> None:
         if wanted not in (field.default, its_own):
             problem = f"its {name} is {quoted(its_own)}, but robot.{name} is {quoted(wanted)}"
             raise EvobotError(f"{problem}; remove that setting, or name another controller")
-
-
-def _check_model(model: ArenaSettings, arena: ArenaSettings) -> None:
-    """A model may be wrong about anything, but must give the controller and reward their inputs."""
-    if len(model.sensor_angles) != len(arena.sensor_angles):
-        problem = f"the robots have {len(arena.sensor_angles)} sensors; give an angle for each"
-        raise EvobotError(problem, "model.sensor_angles")
-    if arena.lights and not model.lights:
-        raise EvobotError("the world has light, and so must its model; add one", "model.lights")
-    for name in ("starts", "validation_starts", "validation_steps"):
-        if getattr(model, name) not in (None, getattr(arena, name)):
-            because = "screening begins at a random place, and lasts evolution.screening.steps"
-            raise EvobotError(
-                f"it would have no effect, because {because}; remove it", f"model.{name}"
-            )

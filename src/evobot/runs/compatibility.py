@@ -106,7 +106,9 @@ def _check_radio(world: World | ArenaSettings, evolution: Evolution) -> None:
         )
 
 
-def check_model(model: World | ArenaSettings | None, evolution: Evolution | None) -> None:
+def check_model(
+    model: World | ArenaSettings | None, world: World | ArenaSettings, evolution: Evolution | None
+) -> None:
     screens = getattr(evolution, "screening", None) is not None
     if screens and not model:
         problem = "screening needs an on-board simulator"
@@ -117,10 +119,31 @@ def check_model(model: World | ArenaSettings | None, evolution: Evolution | None
         raise SettingError("model", f"{problem}; add [evolution.screening] to an on-line scheme")
     if model:
         with _within("model"):
-            model.refuse_unused("robots", *RADIO, because="a robot is alone in its model")
-            if isinstance(model, World):
-                model.refuse_unused("faults", because="a robot is never told of its faults")
-                model.refuse_unused(*_OFFLINE_ONLY, because=_NO_TRIALS)
+            _refuse_unused_in_model(model)
+            _check_model_inputs(model, world)
+
+
+def _refuse_unused_in_model(model: World | ArenaSettings) -> None:
+    model.refuse_unused("robots", *RADIO, because="a robot is alone in its model")
+    if isinstance(model, ArenaSettings):
+        because = "screening begins at a random place, and lasts evolution.screening.steps"
+        model.refuse_unused("starts", "validation_starts", "validation_steps", because=because)
+        return
+    model.refuse_unused("faults", because="a robot is never told of its faults")
+    model.refuse_unused(*_OFFLINE_ONLY, because=_NO_TRIALS)
+    if len(model.starts) > 1:
+        raise SettingError("starts", "every screening begins at the same start; give only one")
+
+
+def _check_model_inputs(model: World | ArenaSettings, world: World | ArenaSettings) -> None:
+    """A model may be wrong about anything, but must give the brain and the reward their inputs."""
+    if world.lights and not model.lights:
+        raise SettingError("lights", "the world has light, and so must its model; add one")
+    if isinstance(model, ArenaSettings) and isinstance(world, ArenaSettings):
+        sensors = len(world.sensor_angles)
+        if len(model.sensor_angles) != sensors:
+            problem = f"the robots have {sensors} sensors; give an angle for each"
+            raise SettingError("sensor_angles", problem)
 
 
 def _check_lights(

@@ -82,7 +82,12 @@ def _model(table: object, info: ValidationInfo) -> Settings:
     """The world, less what a robot alone cannot know, and with the table's differences."""
     world = info.data.get("world", World())
     known = {name: getattr(world, name) for name in world.model_fields_set - _UNKNOWN_TO_A_MODEL}
-    return WORLDS.checked_as(world.kind, known | table if isinstance(table, dict) else table, info)
+    if not isinstance(table, dict):
+        return WORLDS.checked_as(world.kind, table, info)
+    model = WORLDS.checked_as(world.kind, known | table, info)
+    # A study stores what was written, and its models must go on following the worlds of its grid.
+    model.model_fields_set.intersection_update(table)
+    return model
 
 
 def _task(value: object, info: ValidationInfo) -> str | File:
@@ -132,12 +137,13 @@ class Experiment(Settings):
     def _check(self) -> Self:
         if self.board:
             check_board(self.board, self.world, self.evolution, in_study=self.study is not None)
-        check_model(self.model, self.evolution)
         match self.world, self.robot:
             case World() as world, RobotSettings() as robot:
                 check_physics(world, robot, self.task, self.evolution)
             case ArenaSettings() as arena, ControllerSettings() as controller:
                 check_arena(arena, controller, self.task, self.evolution)
+        # Last, or the model would be blamed for the mistakes that it copies from the world.
+        check_model(self.model, self.world, self.evolution)
         return self
 
 
@@ -167,9 +173,9 @@ def as_data(experiment: Experiment, name_file: Callable[[File], str]) -> dict[st
 
 
 def dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each setting in nested tables, under its dotted key."""
+    """Each setting in nested tables, under its dotted key. An empty table is a setting too."""
     for name, value in table.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield from dotted(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value

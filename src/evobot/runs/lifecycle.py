@@ -89,7 +89,10 @@ def _check_change(key: str, old: Any, new: Any, spent: dict[str, Any]) -> None:
 
 
 def _flat(experiment: Experiment) -> dict[str, Any]:
-    return dict(dotted(as_data(experiment, lambda file: str(hash(file.content)))))
+    data = as_data(experiment, lambda file: str(hash(file.content)))
+    if experiment.study:
+        data["study"]["replicates"] = experiment.study.replicates  # Even if it was not written.
+    return dict(dotted(data))
 
 
 def _note_versions(store: Store) -> None:

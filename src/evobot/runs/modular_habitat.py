@@ -7,11 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.errors import EvobotError, located
+from evobot.errors import EvobotError, located, warn
 from evobot.online.world import Floats, Model, Senders, State
+from evobot.physics.life.group import refuse_blocked, starts_of
 from evobot.physics.life.injuries import striking_step
 from evobot.physics.life.life import Life
-from evobot.physics.world import World
+from evobot.physics.placement import place
+from evobot.physics.world import Start, Terrain, World
+from evobot.robot.body import Body
 from evobot.robot.catalogue import Sensor
 from evobot.robot.hardware import check_hardware
 from evobot.robot.robot import Robot, sensor_kinds
@@ -71,8 +74,10 @@ class ModularHabitat:
             _check_ancestor(ancestor, experiment.task)
         genes, steps = BrainGenes.of(ancestor), validation_steps(experiment)
         habitat = cls(world, model, genes, robot.keep_brain, work.scorer.reward(), steps)
-        for place in filter(None, (world, model)):  # Find any mistake before a run is begun.
-            habitat.reward(Life(ancestor, place, experiment.seed).live(_TRIAL_RUN_STEPS))
+        for table, home in {"world": world, "model": model}.items():
+            if home:  # Find any mistake before a run is begun.
+                _check_starts(ancestor.body, home, experiment.task, f"{table}.starts")
+                habitat.reward(Life(ancestor, home, experiment.seed).live(_TRIAL_RUN_STEPS))
         return habitat
 
     @property
@@ -108,3 +113,22 @@ def _check_ancestor(ancestor: Robot, task: object) -> None:
         raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
     if task == "phototaxis" and Sensor.LIGHT not in sensor_kinds(ancestor):
         raise EvobotError("the robot has no light sensor, so phototaxis cannot reward it; add one")
+
+
+def _check_starts(body: Body, world: World, task: object, key: str) -> None:
+    """The group's, and each one alone, as validation will use it."""
+    together = starts_of(body, world)
+    with located(key):
+        for starts in (together, *((start,) for start in world.starts)):
+            placement = place(body, world, *starts)
+            refuse_blocked(placement)
+            if task == "phototaxis" and not placement.lights:
+                problem = "a robot would begin on top of every light, which leaves none to seek"
+                raise EvobotError(f"{problem}; move the light or the start")
+    if lost := [start for start in (*together, *world.starts) if _is_off(world.terrain, start)]:
+        x, y = lost[0].position
+        warn(f"{key}: a robot begins off the height map, at [{x:.3g}, {y:.3g}], and may fall")
+
+
+def _is_off(terrain: Terrain, start: Start) -> bool:
+    return terrain.kind == "height-map" and bool((2 * np.abs(start.position) > terrain.size).any())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.errors import EvobotError
-from evobot.physics.placement import outline
+from evobot.physics.placement import Placement, outline
 from evobot.physics.world import Start, World
 from evobot.robot.body import Body
 from evobot.robot.geometry import Array
@@ -32,7 +32,13 @@ def starts_of(body: Body, world: World) -> tuple[Start, ...]:
     [first], side = world.starts, math.ceil(math.sqrt(world.robots))
     cells = np.array([divmod(robot, side) for robot in range(world.robots)])
     positions = first.position + _SPACING * span(body) * cells
-    return tuple(Start(position=(x, y), heading=first.heading) for x, y in positions.tolist())
+    return tuple(first.model_copy(update={"position": (x, y)}) for x, y in positions.tolist())
+
+
+def refuse_blocked(placement: Placement) -> None:
+    if placement.blocked:
+        problem = "an obstacle or a light is in a robot's way, so it could never begin"
+        raise EvobotError(f"{problem}; move either")
 
 
 def _check_apart(body: Body, starts: tuple[Start, ...]) -> None:

@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.errors import EvobotError
+from evobot.errors import located
 from evobot.physics import loop
 from evobot.physics.life import group
 from evobot.physics.life.injuries import Injuries
@@ -67,10 +67,8 @@ class Life:
         motion = np.empty((steps, robots, 3))
         for row in range(steps):
             self._live_a_step(motion[row])
-            inputs[row].flat, outputs[row].flat = (
-                network.inputs,
-                network.values[: outputs[row].size],
-            )
+            inputs[row].flat = network.inputs
+            outputs[row].flat = network.values[: outputs[row].size]
             if self.onlooker:
                 self.onlooker()
         return BodyReadings.of(self.robot, inputs, outputs, motion)
@@ -159,7 +157,6 @@ class Life:
 
 def _scene(robot: Robot, world: World) -> Scene:
     scene = Scene.of(robot.body, world, *group.starts_of(robot.body, world))
-    if scene.placement.blocked:
-        problem = "an obstacle or a light is in a robot's way, so it could never begin; move either"
-        raise EvobotError(problem, "world.starts")
+    with located("world.starts"):
+        group.refuse_blocked(scene.placement)
     return replace(scene, model=copy.copy(scene.model)) if world.faults else scene
