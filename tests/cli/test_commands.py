@@ -6,7 +6,7 @@ import pytest
 import evobot as package
 from evobot.examples import examples
 from tests.commands import BRIEF, as_options, evobot
-from tests.robots import CAR, WORM
+from tests.robots import CAR, WORM, robot
 
 SHORT = as_options(BRIEF | {"evolution.generations": 2})
 
@@ -165,3 +165,7 @@ def test_bad_input_is_one_message_and_status_2_before_any_work(folder, command, 
     assert outcome.err.startswith("error: ")
     assert message in outcome.err
     assert {path.name for path in folder.iterdir()} == {"car.txt", "world.toml"}
+
+
+def test_a_loaded_robot_can_be_inspected_as_not_planar():
+    assert not package.inspect(robot(WORM), planar=False)["planar"]

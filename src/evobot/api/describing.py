@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evobot.api.robots import load_robot
+from evobot.api.robots import load_robot, reassembled
 from evobot.api.subject import Subject
 from evobot.arena.controller import Controller
 from evobot.physics.parts import quaternion_of
@@ -17,7 +17,9 @@ from evobot.robot.robot import Robot, motor_kinds
 
 def inspect(robot: Subject, *, planar: bool | None = None) -> dict[str, Any]:
     """A robot, its file or a run's champion, described as by `evobot inspect --json`."""
-    if not isinstance(robot, Robot | Controller):
+    if isinstance(robot, Robot | Controller):
+        robot = reassembled(robot, planar)
+    else:
         robot = load_robot(robot, planar=planar)
     return describe_robot(robot) if isinstance(robot, Robot) else describe_controller(robot)
 

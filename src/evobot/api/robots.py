@@ -54,7 +54,7 @@ def load_robot(path: str | os.PathLike[str], *, planar: bool | None = None) -> R
     """
     if os.path.isdir(path):
         with located(str(path)):
-            return _reassembled(Run(path).champion, planar)
+            return reassembled(Run(path).champion, planar)
     return read_robot(File.read(path), planar, refuse_overlap=True)
 
 
@@ -121,7 +121,7 @@ def _from_json(file: File, planar: bool | None) -> Robot | Controller:
     data = json_object(file)
     try:
         if "format" in data:
-            return _reassembled(from_document(data), planar)
+            return reassembled(from_document(data), planar)
         return robot_from_json(data, file.name, planar)
     except EvobotError as error:
         # JSON's parser keeps no lines; the first name that the message quotes shows where.
@@ -147,7 +147,7 @@ def _place_of(word: str, file: File) -> str:
     return next((line.place for line in file.lines() if pattern.search(line.text)), file.name)
 
 
-def _reassembled(robot: Robot | Controller, planar: bool | None) -> Robot | Controller:
+def reassembled(robot: Robot | Controller, planar: bool | None) -> Robot | Controller:
     if planar is None:
         return robot
     if isinstance(robot, Controller):
