@@ -1,3 +1,6 @@
+import json
+
+import numpy as np
 import pytest
 
 import evobot
@@ -131,3 +134,25 @@ def test_a_changed_path_is_the_working_folders(load, tmp_path, monkeypatch):
 def test_a_bad_change_is_blamed_on_the_command_line(load, key, value, message):
     with pytest.raises(EvobotError, match=f"--set {key}: .*{message}"):
         load(changes={key: value})
+
+
+def test_numpy_values_serve_at_any_depth():
+    grid = {"world.friction": np.linspace(0.5, 1, 2), "evolution.mu": [np.int64(4)]}
+    tables = {"world": {"gravity": (0, 0, -9)}, "study": {"grid": grid}}
+    experiment = evobot.load_experiment(tables, {"world.gravity.2": np.float32(-1)})
+    assert (
+        json.dumps(experiment.study.grid) == '{"world.friction": [0.5, 1.0], "evolution.mu": [4]}'
+    )
+    assert experiment.world.gravity == (0, 0, -1)
+
+
+def test_files_in_a_changed_grid_are_the_working_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "crawler.txt").write_text("mine")
+    study = evobot.load_experiment("gait", {"study.grid.robot.file": ["crawler.txt"]}).study
+    assert study.grid["robot.file"][0].text == "mine"
+
+
+def test_a_bad_seed_is_blamed_on_its_own_option():
+    with pytest.raises(EvobotError, match=r"^--seed: -1 is not valid"):
+        evobot.evolve("gait", seed=-1)

@@ -38,11 +38,10 @@ def draft_of(
     task: TaskClass | None = None,
 ) -> Draft:
     changes = dict(changes or {})
-    if seed is not None:
-        changes["seed"] = seed
     if task is not None:
         changes["task"] = f"{TASK_FROM_PYTHON}{_checked_task(task).__qualname__}"
-    return _found(source).changed(changes)
+    draft = _found(source).changed(changes)
+    return draft if seed is None else draft.changed({"seed": seed}, lambda _: "--seed")
 
 
 def _checked_task(task: TaskClass) -> TaskClass:

@@ -46,7 +46,7 @@ class Scored(NamedTuple):
     score: Score
 
     def replay(self, start: int, heading: tuple[str, ...]) -> Replay:
-        """Of the trial from one start, numbered from 1."""
+        """Of one trial, numbered from 1."""
         world, trials = self.experiment.world, self.score.trials
         if not 1 <= start <= len(trials):
             problem = f"there is no trial from start {start}; use 1 to {len(trials)}"

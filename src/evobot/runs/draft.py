@@ -2,7 +2,6 @@
 
 import bisect
 import contextlib
-import copy
 import os
 import re
 import tomllib
@@ -70,11 +69,11 @@ class Draft:
         self, changes: Mapping[str, Any], origin: Callable[[Key], str] = _on_command_line
     ) -> "Draft":
         """With other values for dotted keys; None removes one. Paths are the working folder's."""
-        data, changes = copy.deepcopy(self.data), self._with_one_budget(changes)
+        data, changes = _plain(self.data), self._with_one_budget(_plain(changes))
         changes = {**dict.fromkeys(self._left_behind(changes)), **changes}
         for name, value in changes.items():
             with located(origin((name,))):
-                _put(data, name, value.tolist() if _is_numpy(value) else copy.deepcopy(value))
+                _put(data, name, value)
         paths = _strings(changes)
 
         def locate(key: Key) -> str:
@@ -133,13 +132,19 @@ def parse_change(text: str) -> tuple[str, Any]:
     return name, value or None
 
 
-def _is_numpy(value: object) -> bool:
-    return isinstance(value, np.generic | np.ndarray)
+def _plain(value: Any) -> Any:
+    """A copy in TOML's types, of what Python may give: `np.linspace` for a grid, say."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(inner) for inner in value]
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _strings(value: object) -> list[str]:
-    if isinstance(value, Mapping):
-        return [text for inner in value.values() for text in _strings(inner)]
+    if isinstance(value, dict | list):
+        inners = value.values() if isinstance(value, dict) else value
+        return [text for inner in inners for text in _strings(inner)]
     return [str(value)] if isinstance(value, str | Path) else []
 
 

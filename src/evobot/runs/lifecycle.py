@@ -81,7 +81,8 @@ def _check_change(key: str, old: Any, new: Any, spent: dict[str, Any]) -> None:
         problem = f"a run in progress cannot change this; only {only} can. Start a new run"
         raise EvobotError(problem, f"--set {key}")
     if key == "study.replicates" and None in (old, new):
-        raise EvobotError("a single run cannot become a study; start a new one", f"--set {key}")
+        problem = "a single run cannot become a study, nor the reverse; start a new one"
+        raise EvobotError(problem, f"--set {key}")
     reached = old if key == "study.replicates" else spent.get(key.partition(".")[2], 0)
     if new is not None and new < reached:
         problem = f"{quoted(new)} is below the {reached} that the run has; use at least that"
