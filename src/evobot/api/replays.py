@@ -46,7 +46,7 @@ class Scored(NamedTuple):
     score: Score
 
     def replay(self, start: int, heading: tuple[str, ...]) -> Replay:
-        """Of the trial from one start, numbered from 1."""
+        """Of one trial, numbered from 1."""
         world, trials = self.experiment.world, self.score.trials
         if not 1 <= start <= len(trials):
             problem = f"there is no trial from start {start}; use 1 to {len(trials)}"
@@ -67,7 +67,7 @@ def _outcome(score: Score, start: int) -> Iterator[str]:
     trial = score.trials[start - 1]
     yield f"Fitness {score.fitness:.4g}"
     if len(score.trials) > 1:
-        yield f"Start {start} of {len(score.trials)}, which scored {trial.fitness:.4g}"
+        yield f"Trial {start} of {len(score.trials)}, which scored {trial.fitness:.4g}"
     if trial.ended != "completed":
         yield f"Ended at {trial.time:g} s: {trial.ended.replace('_', ' ')}"
 
