@@ -1,0 +1,170 @@
+"""Each page's commands and snippets, run in order in an empty folder."""
+
+import functools
+import re
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+import typer
+
+import evobot
+from evobot.api import reproducing, viewing
+from evobot.cli.main import app
+from evobot.runs.chapter import Sizes
+from tests.docs import shell
+from tests.docs.pages import PAGES
+from tests.export.c_builds import needs
+from tests.robots import CRAWLER_FILE
+
+GIVEN = {
+    "hyperneat.md": "evobot new hyperneat .",
+    "runs.md": "evobot evolve walker",
+    "reports.md": "evobot evolve walker\nevobot evolve gait --set study.replicates=2 --out my-study",
+}
+"""What a page takes its reader to have done already."""
+
+COURSE_FOLDER = {
+    "conf.txt": "scenario=racing\ntimeStep=0.005\nnTimeSteps=40\nactuationFrequency=25\n"
+    "terrainType=flat\nterrainLength=2\nterrainWidth=2\nterrainFriction=1\n",
+    "evolConf.txt": "simulatorConfFile=conf.txt\nreferenceRobotFile=robot.txt\n"
+    "evolutionMode=brain\nmu=3\nlambda=4\nnumGenerations=10\nreplacement=plus\n"
+    "pBrainMutate=0.5\nbrainSigma=0.7\nbrainBounds=-3:3\n",
+}
+"""A reader's own RoboGen files, besides robot.txt."""
+
+TOOLS = {
+    "firmware.md": needs(
+        cc="gcc",
+        make="make",
+        avr_gcc="gcc-avr",
+        arm_none_eabi_gcc="gcc-arm-none-eabi",
+        qemu_system_arm="qemu-system-arm",
+    )
+}
+
+BRIEF = {"world.duration": 1.2}
+
+
+def saved(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def run_script(text):
+    for words in shell.commands_in(text):
+        shell.run(words)
+
+
+def run_python(text):
+    code = compile(text, "the snippet", "exec")
+    if "SLURMCluster" in text:  # Not run: it needs a queue.
+        return
+    exec(code, {"__name__": "snippet"})
+    for base in re.findall(r"^class \w+\(evobot\.(\w+)\)", text, re.MULTILINE):
+        example, setting = {
+            "Task": ("gait", "task"),
+            "Reward": ("maze", "task"),
+            "Optimiser": ("optimiser", "evolution.algorithm"),
+        }[base]
+        evobot.evolve(example, changes={setting: saved("snippet.py", text)})
+
+
+def load_toml(text):
+    """A block that begins with a file's name, as a comment, is what the reader saves there."""
+    named = re.match(r"# (\S+\.toml)\n", text)
+    evobot.load_experiment(saved(named[1], text) if named else tomllib.loads(text))
+
+
+def score_by_script(text):
+    evobot.simulate(CRAWLER_FILE, {"task": saved("task.js", text)}, changes=BRIEF)
+
+
+def score_robot(text):
+    evobot.simulate(saved("snippet.txt", text), changes=BRIEF)
+
+
+def score_controller(text):
+    evobot.simulate(saved("snippet.json", text))
+
+
+def evolve_in_map(text):
+    evobot.evolve("maze", changes={"world.map": saved("map.txt", text)})
+
+
+def load_neat_parameters(text):
+    neat = f"evolutionaryAlgorithm=HyperNEAT\nneatParamsFile={saved('neat.txt', text)}\n"
+    evobot.load_experiment(saved("neatConf.txt", COURSE_FOLDER["evolConf.txt"] + neat))
+
+
+def link_with_onboard_library(text):
+    sources = [saved("port.c", text), *Path("onboard/library").glob("*.c")]
+    subprocess.run(["cc", "-std=c99", "-Ionboard", "-Ionboard/library", *sources, "-lm"], check=True)
+
+
+BY_LANGUAGE = {"sh": run_script, "python": run_python, "toml": load_toml, "js": score_by_script}
+BY_PAGE = {
+    ("arena.md", "json"): score_controller,
+    ("arena.md", "text"): evolve_in_map,
+    ("firmware.md", "c"): link_with_onboard_library,
+    ("hyperneat.md", "text"): load_neat_parameters,
+    ("robots.md", "text"): score_robot,
+}
+
+
+def runner_of(name, block):
+    runner = BY_PAGE.get((name, block.language)) or BY_LANGUAGE.get(block.language)
+    assert runner, f"{name}:{block.line}: no test knows what to do with this block"
+    return runner
+
+
+@pytest.fixture
+def readers_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(CRAWLER_FILE, "robot.txt")
+    for name, text in COURSE_FOLDER.items():
+        saved(name, text)
+
+
+@pytest.fixture
+def brief_commands(monkeypatch):
+    """`view` makes its replay, but serves it to nobody; `reproduce` makes a few short runs."""
+    monkeypatch.setattr(viewing, "watch", lambda reel, *_: reel.replay(reel.latest()))
+    sizes = Sizes(maze_runs=2, maze_evaluations=20, group_runs=1, group_evaluations=4)
+    small = functools.partial(reproducing.reproduce, sizes=sizes)
+    monkeypatch.setattr(reproducing, "reproduce", small)
+    monkeypatch.setattr(reproducing, "worker_count", lambda _: 1)
+    with shell.small_budgets():
+        yield
+
+
+@pytest.mark.usefixtures("readers_folder", "brief_commands")
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=TOOLS.get(name, ())) for name in PAGES if PAGES[name].blocks]
+)
+def test_a_reader_can_follow_the_page(name):
+    run_script(GIVEN.get(name, ""))
+    for block in PAGES[name].blocks:
+        print(f"The block at {name}:{block.line}")
+        runner_of(name, block)(block.text)
+
+
+@pytest.mark.parametrize("line", ["curl -O robot.txt", "evobot evolve walkr", "evobot new | less"])
+def test_an_unknown_or_failing_command_is_not_passed_over(line):
+    with pytest.raises(AssertionError, match=line.split()[1]):
+        run_script(line)
+
+
+def test_a_command_that_is_not_run_still_has_its_flags_checked():
+    with pytest.raises(Exception, match="No such option"):
+        run_script("evobot serve --prot 0 &")
+
+
+def test_commands_in_running_text_have_real_names_and_flags():
+    commands = typer.main.get_command(app).commands
+    for span in (span for page in PAGES.values() for span in page.code_spans):
+        if found := re.match(r"evobot ([a-z]+)\b", span):
+            flags = {flag for p in commands[found[1]].params for flag in p.opts + p.secondary_opts}
+            assert set(re.findall(r"--[\w-]+", span)) <= {*flags, "--help"}, span
