@@ -1,5 +1,6 @@
 """Running the manual's commands in this process, with budgets small enough for a test."""
 
+import contextlib
 import functools
 import re
 import shlex
@@ -73,7 +74,7 @@ def run(words):
     if excuse_for(words):
         check_arguments(words)
     elif program == "evobot":
-        with small_budgets(extra=int(arguments[0] == "resume")):
+        with BUDGETS.get(arguments[0], contextlib.nullcontext)():
             outcome = evobot(*arguments)
         assert outcome.status == 0, f"{shlex.join(words)}\n{outcome.err}"
     elif program in ROBOGEN_PROGRAMS:
@@ -98,6 +99,9 @@ def small_budgets(extra=0):
         return _check_in_full(draft.changed(changes)) if changes else experiment
 
     return mock.patch.object(Draft, "check", check)
+
+
+BUDGETS = {"evolve": small_budgets, "resume": functools.partial(small_budgets, extra=1)}
 
 
 def _value(experiment, key):

@@ -13,11 +13,13 @@ import typer
 import evobot
 from evobot.api import reproducing, viewing
 from evobot.cli.main import app
+from evobot.examples import examples
 from evobot.runs.chapter import Sizes
 from tests.docs import shell
 from tests.docs.pages import PAGES
 from tests.export.c_builds import needs
-from tests.robots import CRAWLER_FILE
+
+CRAWLER_FILE = examples()["gait"] / "crawler.txt"
 
 GIVEN = {
     "hyperneat.md": "evobot new hyperneat .",
@@ -45,6 +47,13 @@ TOOLS = {
     )
 }
 
+USES = {
+    "Task": ("gait", "task"),
+    "Reward": ("maze", "task"),
+    "Optimiser": ("optimiser", "evolution.algorithm"),
+}
+"""The example and the setting in which a snippet's subclass is tried."""
+
 BRIEF = {"world.duration": 1.2}
 
 
@@ -62,14 +71,11 @@ def run_python(text):
     code = compile(text, "the snippet", "exec")
     if "SLURMCluster" in text:  # Not run: it needs a queue.
         return
-    exec(code, {"__name__": "snippet"})
-    for base in re.findall(r"^class \w+\(evobot\.(\w+)\)", text, re.MULTILINE):
-        example, setting = {
-            "Task": ("gait", "task"),
-            "Reward": ("maze", "task"),
-            "Optimiser": ("optimiser", "evolution.algorithm"),
-        }[base]
-        evobot.evolve(example, changes={setting: saved("snippet.py", text)})
+    with shell.small_budgets():
+        exec(code, {"__name__": "snippet"})
+        for base in re.findall(r"^class \w+\(evobot\.(\w+)\)", text, re.MULTILINE):
+            example, setting = USES[base]
+            evobot.evolve(example, changes={setting: saved("snippet.py", text)})
 
 
 def load_toml(text):
@@ -91,7 +97,7 @@ def score_controller(text):
 
 
 def evolve_in_map(text):
-    evobot.evolve("maze", changes={"world.map": saved("map.txt", text)})
+    evobot.evolve("maze", changes={"world.map": saved("map.txt", text), "evolution.evaluations": 4})
 
 
 def load_neat_parameters(text):
@@ -101,7 +107,9 @@ def load_neat_parameters(text):
 
 def link_with_onboard_library(text):
     sources = [saved("port.c", text), *Path("onboard/library").glob("*.c")]
-    subprocess.run(["cc", "-std=c99", "-Ionboard", "-Ionboard/library", *sources, "-lm"], check=True)
+    subprocess.run(
+        ["cc", "-std=c99", "-Ionboard", "-Ionboard/library", *sources, "-lm"], check=True
+    )
 
 
 BY_LANGUAGE = {"sh": run_script, "python": run_python, "toml": load_toml, "js": score_by_script}
@@ -132,12 +140,10 @@ def readers_folder(tmp_path, monkeypatch):
 def brief_commands(monkeypatch):
     """`view` makes its replay, but serves it to nobody; `reproduce` makes a few short runs."""
     monkeypatch.setattr(viewing, "watch", lambda reel, *_: reel.replay(reel.latest()))
-    sizes = Sizes(maze_runs=2, maze_evaluations=20, group_runs=1, group_evaluations=4)
+    sizes = Sizes(maze_runs=2, maze_evaluations=20, group_runs=2, group_evaluations=4)
     small = functools.partial(reproducing.reproduce, sizes=sizes)
     monkeypatch.setattr(reproducing, "reproduce", small)
     monkeypatch.setattr(reproducing, "worker_count", lambda _: 1)
-    with shell.small_budgets():
-        yield
 
 
 @pytest.mark.usefixtures("readers_folder", "brief_commands")
@@ -151,6 +157,14 @@ def test_a_reader_can_follow_the_page(name):
         runner_of(name, block)(block.text)
 
 
+def test_the_tutorials_file_is_the_example_with_the_two_stated_edits():
+    (shown,) = (block.text for block in PAGES["tutorial.md"].blocks if block.language == "toml")
+    example = tomllib.loads((examples()["gait"] / "experiment.toml").read_text())
+    example["world"]["friction"], example["evolution"]["generations"] = 0.3, 20
+    assert tomllib.loads(shown) == example
+
+
+@pytest.mark.usefixtures("readers_folder")
 @pytest.mark.parametrize("line", ["curl -O robot.txt", "evobot evolve walkr", "evobot new | less"])
 def test_an_unknown_or_failing_command_is_not_passed_over(line):
     with pytest.raises(AssertionError, match=line.split()[1]):

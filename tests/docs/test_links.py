@@ -1,5 +1,6 @@
 """Links lead somewhere, and nothing public goes unmentioned."""
 
+import functools
 import re
 from urllib.parse import urlsplit
 
@@ -10,12 +11,17 @@ from tests.docs.pages import PAGES, Page
 from tests.test_public import surface
 
 
+@functools.cache
+def anchors_of(path):
+    return Page(path).anchors
+
+
 def resolves(page, link):
     address = urlsplit(link)
     if address.scheme:
         return True
     target = page.path.parent / address.path if address.path else page.path
-    return target.exists() and (not address.fragment or address.fragment in Page(target).anchors)
+    return target.exists() and (not address.fragment or address.fragment in anchors_of(target))
 
 
 @pytest.mark.parametrize("name", PAGES)
