@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from matplotlib.figure import Figure
 
 import evobot
 from evobot.api import reproducing, viewing
@@ -24,7 +25,8 @@ CRAWLER_FILE = examples()["gait"] / "crawler.txt"
 GIVEN = {
     "hyperneat.md": "evobot new hyperneat .",
     "runs.md": "evobot evolve walker",
-    "reports.md": "evobot evolve walker\nevobot evolve gait --set study.replicates=2 --out my-study",
+    "reports.md": "evobot evolve walker\n"
+    "evobot evolve gait --set study.replicates=2 --out my-study",
 }
 """What a page takes its reader to have done already."""
 
@@ -138,8 +140,9 @@ def readers_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def brief_commands(monkeypatch):
-    """`view` makes its replay, but serves it to nobody; `reproduce` makes a few short runs."""
+    """Leave out what other tests cover at length: serving a replay, and rendering a plot."""
     monkeypatch.setattr(viewing, "watch", lambda reel, *_: reel.replay(reel.latest()))
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
     sizes = Sizes(maze_runs=2, maze_evaluations=20, group_runs=2, group_evaluations=4)
     small = functools.partial(reproducing.reproduce, sizes=sizes)
     monkeypatch.setattr(reproducing, "reproduce", small)
