@@ -83,7 +83,10 @@ def run_python(text):
 def load_toml(text):
     """A block that begins with a file's name, as a comment, is what the reader saves there."""
     named = re.match(r"# (\S+\.toml)\n", text)
-    evobot.load_experiment(saved(named[1], text) if named else tomllib.loads(text))
+    source = saved(named[1], text) if named else tomllib.loads(text)
+    study = evobot.load_experiment(source).study
+    for condition in study.conditions if study else ():
+        evobot.load_experiment(source, condition)
 
 
 def score_by_script(text):
