@@ -18,6 +18,7 @@ from evobot.examples import examples
 from evobot.runs.chapter import Sizes
 from tests.docs import shell
 from tests.docs.pages import PAGES
+from tests.export import test_arduino_sketch
 from tests.export.c_builds import needs
 
 CRAWLER_FILE = examples()["gait"] / "crawler.txt"
@@ -40,13 +41,10 @@ COURSE_FOLDER = {
 """A reader's own RoboGen files, besides robot.txt."""
 
 TOOLS = {
-    "firmware.md": needs(
-        cc="gcc",
-        make="make",
-        avr_gcc="gcc-avr",
-        arm_none_eabi_gcc="gcc-arm-none-eabi",
-        qemu_system_arm="qemu-system-arm",
-    )
+    "firmware.md": [
+        *test_arduino_sketch.pytestmark,
+        needs(cc="gcc", arm_none_eabi_gcc="gcc-arm-none-eabi", qemu_system_arm="qemu-system-arm"),
+    ]
 }
 
 USES = {
