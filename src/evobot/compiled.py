@@ -43,7 +43,7 @@ class CacheBySource(UserWideCacheLocator):  # type: ignore[misc]
 
     def get_cache_path(self) -> str:
         root = numba.config.CACHE_DIR or user_cache_path("evobot")
-        return str(Path(root, _fingerprint(Path(self._py_file))))
+        return str(Path(root, numba.__version__, _fingerprint(Path(self._py_file))))
 
 
 def inlined(function: Function) -> Function:

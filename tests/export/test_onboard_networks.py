@@ -14,6 +14,7 @@ from evobot.errors import EvobotError
 from evobot.export.onboard import onboard_files
 from evobot.robot.body import Body
 from evobot.robot.robot import Robot
+from evobot.runs.brain_genes import BrainGenes
 from evobot.runs.experiment import Experiment
 from tests.export.c_builds import (
     AWKWARD_IDS,
@@ -30,14 +31,14 @@ pytestmark = needs_cc
 START = '#include "robot.h"\nconst float *start(void) { return EVOBOT_START; }\n'
 
 
-def compiled_outputs(files, folder, inputs, motors):
-    """What the network that evolution starts from makes of each row of inputs in turn."""
+def compiled_outputs(files, folder, inputs, motors, genome=None):
+    """What a genome, or the one that evolution starts from, makes of each row of inputs in turn."""
     code = library(files | {"library/start.c": START.encode()}, folder, "network", "start")
     code.start.restype = FLOATS
     memory, outputs = (ctypes.c_float * 1000)(), np.zeros((len(inputs), motors), np.float32)
     for step, (row, output) in enumerate(zip(inputs, outputs, strict=True)):
         row = np.ascontiguousarray(row, np.float32)
-        code.evobot_think(code.start(), row.ctypes, step, memory, output.ctypes)
+        code.evobot_think(genome or code.start(), row.ctypes, step, memory, output.ctypes)
     return outputs
 
 
@@ -71,8 +72,17 @@ def test_a_brain_survives_settings_that_could_not_have_evolved_it(tmp_path):
     evolution = {"mode": "full", "generations": 1, "brain": brain}
     experiment = Experiment.checked({"evolution": evolution})
     check_brain(worm, tmp_path, experiment)
-    highest = re.search(r"HIGHEST.*?;", (tmp_path / "robot.h").read_text(), re.DOTALL)[0]
-    assert "3.0f" in highest
+    highest = re.search(r"HIGHEST.*?= \{(.*?)\}", (tmp_path / "robot.h").read_text(), re.DOTALL)[1]
+    assert min(map(float, re.findall(r"[^\s,]+(?=f)", highest))) == 0
+
+
+def test_a_gene_moves_a_brain_as_it_does_in_a_life(tmp_path):
+    worm, inputs = robot(WORM), np.zeros((50, 6))
+    genes, step = BrainGenes.of(worm), np.array([1, -2, -0.5, 0.25, -3], np.float32)
+    files = onboard_files(worm, evobot.load_experiment("damage", {"evolution.good_enough": None}))
+    outputs = compiled_outputs(files, tmp_path, inputs, motors=2, genome=step.ctypes)
+    expected = simulated_outputs(genes.robot(genes.inherited + step), inputs, 0.04)
+    np.testing.assert_allclose(outputs, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_the_viewer_shows_the_life_that_was_lived(experiment, tmp_path):
     assert (replay.duration, paths.shape) == (20, (501, 2, 2))
     speeds = np.linalg.norm(paths[50:] - paths[:-50], axis=-1) / 2
     assert speeds[-20:].mean() == pytest.approx(run.table("performance")["performance"][-1], 1e-4)
-    assert reel_of(run, start=1).replay(1).duration == 150 / 25
+    assert reel_of(run, trial=1).replay(1).duration == 150 / 25
 
 
 def test_the_report_names_the_faults(experiment, tmp_path):

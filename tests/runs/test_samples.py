@@ -9,7 +9,7 @@ import evobot
 
 SAMPLES = Path(__file__).parent / "samples"
 ROWS = {
-    "format-1/walker": {"individuals": 12, "trials": 12, "survivors": 12, "generations": 3},
+    "format-1/walker": {"individuals": 12, "trials": 24, "survivors": 12, "generations": 3},
     "format-1/gait": {"individuals": 12, "trials": 12, "survivors": 12, "generations": 3},
     "format-1/hyperneat": {"survivors": 12, "generations": 3},
     "format-1/island": {"evaluations": 40, "performance": 20},

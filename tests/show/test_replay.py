@@ -52,7 +52,7 @@ def drawn_points(replay, frame, kind):
 def test_the_robot_ends_where_the_scored_one_did(tmp_path, start):
     changes = NOISY | {"world.starts": [{}, {"position": [1.0, 2.0], "heading": 70.0}]}
     car = car_in(tmp_path)
-    replay = latest(car, start=start, seed=5, changes=changes)
+    replay = latest(car, trial=start, seed=5, changes=changes)
     scored = scored_ends(car, seed=5, changes=changes)[start - 1]
     assert np.array_equal(root_path(replay)[-1], scored.positions[0])
     assert replay.duration == pytest.approx(scored.time)
@@ -60,7 +60,7 @@ def test_the_robot_ends_where_the_scored_one_did(tmp_path, start):
         points = drawn_points(replay, -1, kind)
         box = np.array([points.min(axis=0), points.max(axis=0)])
         assert box == pytest.approx(scored.bounding_box, abs=tolerance)
-    other_noise = latest(car, start=start, seed=6, changes=changes)
+    other_noise = latest(car, trial=start, seed=6, changes=changes)
     assert not np.allclose(root_path(other_noise)[-1], scored.positions[0], atol=1e-5)
 
 
@@ -211,7 +211,7 @@ def test_a_controller_alone_drives_its_validation_trial(group):
             return readings.translation
 
     simulate(group.folder, task=Witness)
-    replay = latest(group.folder, start=2)
+    replay = latest(group.folder, trial=2)
     strides = np.linalg.norm(np.diff(root_path(replay), axis=0), axis=1)
     assert strides == pytest.approx(0.0129 * np.abs(np.concatenate(seen)[-300:]), abs=2e-4)
     rewards = replay.charts[-1].values[:-1]

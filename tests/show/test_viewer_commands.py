@@ -54,8 +54,8 @@ def file_viewer(monkeypatch, capsys):
     [
         (["--port", "70000"], "--port: there is no port 70000"),
         (["--host", ""], "--host: it is empty"),
-        (["--start", "2"], "--start: there is no trial from start 2; use 1 to 1"),
-        (["--start", "0"], "--start: there is no trial from start 0"),
+        (["--trial", "2"], "--trial: there is no trial 2; use 1 to 1"),
+        (["--trial", "0"], "--trial: there is no trial 0"),
         (["--video", "car.avi"], "car.avi: a video's name must end in .mp4 or .gif"),
         (["--html", "."], "this is a folder"),
     ],

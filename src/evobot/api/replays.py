@@ -45,31 +45,31 @@ class Scored(NamedTuple):
     seed: int
     score: Score
 
-    def replay(self, start: int, heading: tuple[str, ...]) -> Replay:
+    def replay(self, trial: int, heading: tuple[str, ...]) -> Replay:
         """Of one trial, numbered from 1."""
         world, trials = self.experiment.world, self.score.trials
-        if not 1 <= start <= len(trials):
-            problem = f"there is no trial from start {start}; use 1 to {len(trials)}"
-            raise EvobotError(problem, "--start")
-        caption = (*heading, *_outcome(self.score, start))
+        if not 1 <= trial <= len(trials):
+            problem = f"there is no trial {trial}; use 1 to {len(trials)}"
+            raise EvobotError(problem, "--trial")
+        caption = (*heading, *_outcome(self.score, trial))
         if isinstance(world, ArenaSettings):
             controller, scorer = as_controller(self.robot), Scorer(self.experiment)
-            return validation_replay(world, controller, scorer, start - 1, self.seed, caption)
+            return validation_replay(world, controller, scorer, trial - 1, self.seed, caption)
         robot = as_modular(self.robot)
         if is_rewarded(self.experiment):
-            life = next(itertools.islice(fresh_lives(world, robot, self.seed), start - 1, None))
+            life = next(itertools.islice(fresh_lives(world, robot, self.seed), trial - 1, None))
             return life_replay(life, validation_steps(self.experiment), life.live, caption)
-        simulation = Simulation(robot, world, start - 1, self.seed)
-        return trial_replay(simulation, trials[start - 1], caption)
+        simulation = Simulation(robot, world, trial - 1, self.seed)
+        return trial_replay(simulation, trials[trial - 1], caption)
 
 
-def _outcome(score: Score, start: int) -> Iterator[str]:
-    trial = score.trials[start - 1]
+def _outcome(score: Score, trial: int) -> Iterator[str]:
+    outcome = score.trials[trial - 1]
     yield f"Fitness {score.fitness:.4g}"
     if len(score.trials) > 1:
-        yield f"Trial {start} of {len(score.trials)}, which scored {trial.fitness:.4g}"
-    if trial.ended != "completed":
-        yield f"Ended at {trial.time:g} s: {trial.ended.replace('_', ' ')}"
+        yield f"Trial {trial} of {len(score.trials)}, which scored {outcome.fitness:.4g}"
+    if outcome.ended != "completed":
+        yield f"Ended at {outcome.time:g} s: {outcome.ended.replace('_', ' ')}"
 
 
 def replay_of(trial: ViewedTrial, stride: int | None = None) -> Replay:
@@ -83,16 +83,16 @@ def reel_of(
     robot: str | os.PathLike[str],
     world: Source | None = None,
     *,
-    start: int | None = None,
+    trial: int | None = None,
     seed: int | None = None,
     changes: Changes | None = None,
 ) -> Reel:
     """A run's history; or for a file, or in another world, the trial that `simulate` scores.
 
-    An on-line run's history cannot be changed, so with a start, a seed or changes, it is its
+    An on-line run's history cannot be changed, so with a trial, a seed or changes, it is its
     champion's trial that is shown.
     """
-    first = 1 if start is None else start
+    first = 1 if trial is None else trial
     name = Path(robot).resolve().name
     if world is None and os.path.isdir(robot):
         with Store(Path(robot)) as store:
@@ -101,7 +101,7 @@ def reel_of(
         experiment = draft_of(folder).check()
         if not isinstance(experiment.evolution, SchemeSettings):
             return _generations(folder, title, first, seed, changes or {})
-        if start is None and seed is None and not changes:
+        if trial is None and seed is None and not changes:
             return _stages(folder, title, experiment.evolution.trial_steps)
     loaded, experiment = robot_and_experiment(robot, world, changes, seed)
     return Reel.of(_scored(loaded, experiment, str(robot)).replay(first, (name,)))
@@ -112,7 +112,7 @@ def _scored(robot: Robot | Controller, experiment: Experiment, place: str) -> Sc
         return Scored(robot, experiment, experiment.seed, simulate(robot, experiment))
 
 
-def _generations(folder: Path, title: str, start: int, seed: int | None, changes: Changes) -> Reel:
+def _generations(folder: Path, title: str, trial: int, seed: int | None, changes: Changes) -> Reel:
     """The champion as of each generation, under the seed that it was scored with."""
 
     def latest() -> int:
@@ -135,7 +135,7 @@ def _generations(folder: Path, title: str, start: int, seed: int | None, changes
         heading: tuple[str, ...] = title, f"Individual {individual}, born in generation {born}"
         if f"{stored:.4g}" != f"{scored.score.fitness:.4g}":
             heading += (f"In the run its fitness was {stored:.4g}",)
-        return scored.replay(start, heading)
+        return scored.replay(trial, heading)
 
     return Reel("Generation", latest, replay)
 
@@ -170,15 +170,15 @@ class RecentTrials:
         self.reel = Reel("Trial", lambda: self._count, self._replay)
 
     def add(self, scored: Scored) -> None:
-        starts = range(1, len(scored.score.trials) + 1)
+        trials = range(1, len(scored.score.trials) + 1)
         with self._lock:
-            self._trials.extend((scored, start) for start in starts)
-            self._count += len(starts)
+            self._trials.extend((scored, trial) for trial in trials)
+            self._count += len(trials)
 
     def _replay(self, number: int) -> Replay:
         with self._lock:
             age = self._count - number
             if age >= len(self._trials):
                 raise EvobotError(f"only the last {_TRIALS_KEPT} trials are kept; choose one")
-            scored, start = self._trials[-1 - age]
-        return scored.replay(start, (f"Trial {number:,}",))
+            scored, trial = self._trials[-1 - age]
+        return scored.replay(trial, (f"Trial {number:,}",))

@@ -24,7 +24,7 @@ _EVERY_INTERFACE = "0.0.0.0", "::"
 def view(
     robot: RobotPath,
     world: WorldPath = None,
-    start: Annotated[
+    trial: Annotated[
         int | None,
         typer.Option(
             metavar="N", help="Which trial to show, as `simulate` numbers them. [default: 1]"
@@ -56,7 +56,7 @@ def view(
         from evobot.show.viewer.player import Patience
 
         exports = viewing.Exports(html, video, overwrite)
-        reel = reel_of(robot, world, start=start, seed=seed, changes=changes(settings))
+        reel = reel_of(robot, world, trial=trial, seed=seed, changes=changes(settings))
         written = []
         if html or video:
             written = list(exports.write(reel.replay(reel.latest()), with_progress))

@@ -39,7 +39,7 @@ def _network(robot: Robot | Controller, experiment: Experiment, scratch: bool) -
     seconds = control_period(robot, experiment)
     if isinstance(robot, Controller):
         return perceptron_network(robot, seconds, from_scratch=scratch)
-    variation = getattr(experiment.evolution, "brain", BrainVariation())
+    variation = getattr(experiment.evolution, "brain", BrainVariation(shared_period=not scratch))
     return brain_network(robot, seconds, variation, from_scratch=scratch)
 
 

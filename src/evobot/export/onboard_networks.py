@@ -15,6 +15,7 @@ from evobot.offline.settings import BrainVariation
 from evobot.robot.brain import Brain
 from evobot.robot.geometry import Motor
 from evobot.robot.robot import Robot, motor_kinds
+from evobot.runs.brain_genes import UNITS
 
 _MOTOR_RANGES = {
     Motor.SERVO: "a servo: 0 is -45 degrees, 1 is +45, and NaN leaves it where it is",
@@ -72,30 +73,30 @@ def brain_network(
 ) -> OnboardNetwork:
     if not robot.motors:
         raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
-    brain = robot.brain
+    brain, variation = robot.brain, variation.model_copy(update=UNITS)
     genes = Genes.of(brain.layout, variation)
     if not from_scratch and genes.write(brain, genes.read(brain)) != brain:
         # Its oscillators have periods of their own, which one gene cannot hold.
         genes = Genes.of(brain.layout, variation.model_copy(update={"shared_period": False}))
-    start = None if from_scratch else genes.read(brain)
+    first = genes.read(brain)
+    lowest, highest = (genes.low - first) / genes.sigma, (genes.high - first) / genes.sigma
     motors = zip(robot.motors, motor_kinds(robot), strict=True)
     return OnboardNetwork(
         source="brain.c",
-        shape=_brain_shape(brain, genes),
+        shape=_brain_shape(genes.write(brain, first), genes),
         sensors=robot.sensors,
         motors=[f"{label}, {_MOTOR_RANGES[kind]}" for label, kind in motors],
         step_seconds=step_seconds,
         memory=2 * len(brain.layout.kinds),
         # Wide enough for the given brain, or else its every mutant would be far from it.
-        lowest=genes.low if start is None else np.minimum(genes.low, start),
-        highest=genes.high if start is None else np.maximum(genes.high, start),
-        start=start,
+        lowest=lowest if from_scratch else np.minimum(lowest, 0),
+        highest=highest if from_scratch else np.maximum(highest, 0),
+        start=None if from_scratch else np.zeros(len(genes)),
     )
 
 
 def _brain_shape(brain: Brain, genes: Genes) -> str:
     cells = np.concatenate([brain.weights.ravel(), brain.parameters.ravel()])
-    cells[genes.cells] = 0
     gene_of_cell = np.full(len(cells), -1)
     gene_of_cell[genes.cells] = genes.gene_of_cell
     return "\n".join(
@@ -103,6 +104,7 @@ def _brain_shape(brain: Brain, genes: Genes) -> str:
             defines(EVOBOT_NEURONS=len(brain.layout.kinds)),
             array("static const uint8_t EVOBOT_KINDS[]", map(int, brain.layout.kinds)),
             array("static const int32_t EVOBOT_GENE_OF_CELL[]", gene_of_cell),
-            array("static const float EVOBOT_FIXED_CELLS[]", floats(cells)),
+            array("static const float EVOBOT_FIRST_CELLS[]", floats(cells)),
+            array("static const float EVOBOT_GENE_UNITS[]", floats(genes.sigma)),
         ]
     )

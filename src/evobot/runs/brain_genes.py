@@ -12,7 +12,7 @@ from evobot.robot.brain import PERIOD, Kind
 from evobot.robot.geometry import Array
 from evobot.robot.robot import Robot
 
-_UNITS = {
+UNITS = {
     "weight_sigma": 0.75,
     "bias_sigma": 0.75,
     "tau_sigma": 0.05,
@@ -47,7 +47,7 @@ class BrainGenes:
 
     @classmethod
     def _sharing(cls, ancestor: Robot, shared_period: bool) -> Self:
-        settings = BrainVariation.checked({"shared_period": shared_period, **_UNITS})
+        settings = BrainVariation.checked({"shared_period": shared_period, **UNITS})
         return cls(ancestor, Genes.of(ancestor.brain.layout, settings))
 
     @property

@@ -23,8 +23,8 @@ CREATE TABLE individuals (
     seed INTEGER NOT NULL
 );
 CREATE TABLE trials (
-    individual INTEGER NOT NULL, start INTEGER NOT NULL, fitness REAL NOT NULL,
-    ended TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (individual, start)
+    individual INTEGER NOT NULL, trial INTEGER NOT NULL, fitness REAL NOT NULL,
+    ended TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (individual, trial)
 ) WITHOUT ROWID;
 CREATE TABLE survivors (
     generation INTEGER NOT NULL, rank INTEGER NOT NULL, individual INTEGER NOT NULL,
@@ -136,7 +136,7 @@ def _individual_row(birth: Birth, generation: int) -> tuple[object, ...]:
 
 def _trial_rows(birth: Birth) -> list[tuple[object, ...]]:
     trials = enumerate(birth.score.trials)
-    return [(birth.id, start, trial.fitness, trial.ended, trial.time) for start, trial in trials]
+    return [(birth.id, number, trial.fitness, trial.ended, trial.time) for number, trial in trials]
 
 
 def survivors(store: Store, generation: int, settings: OfflineEvolution) -> list[Individual[Any]]:

@@ -41,7 +41,8 @@ _RESULTS = {
     "rescues": "Rescues",
 }
 _SETTINGS = ("scheme", "algorithm", "mode")
-_SCORES = "SELECT fitness FROM {} = ? ORDER BY start"
+_TRIALS = "SELECT fitness FROM trials WHERE individual = ? ORDER BY trial"
+_VALIDATIONS = "SELECT fitness FROM validations WHERE champion = ? ORDER BY start"
 
 
 def run_section(record: Record, title: str, read_file: GenomeReader) -> Section:
@@ -101,7 +102,7 @@ def _offline(record: Record, store: Store) -> list[Exhibit]:
     exhibits.append(offline.diversity(store, population, of_bodies))
     if len(ancestors := lineage(store, crowned["id"])) > 1:
         exhibits.append(ancestry(store, ancestors, unit, of_bodies))
-    scores = store.rows(_SCORES.format("trials WHERE individual"), crowned["id"])
+    scores = store.rows(_TRIALS, crowned["id"])
     return exhibits + _champion(record, read_genome(store, crowned["id"]), crowned["seed"], scores)
 
 
@@ -115,7 +116,7 @@ def _online(record: Record, store: Store, read_file: GenomeReader) -> list[Exhib
         )
         hall, crowned = online.hall_of_fame(store), champion_of(store)
         champion = read_genome(store, crowned["id"])
-        scores = store.rows(_SCORES.format("validations WHERE champion"), crowned["id"])
+        scores = store.rows(_VALIDATIONS, crowned["id"])
     faults = experiment.world.faults if isinstance(experiment.world, World) else ()
     exhibits = [online.performance(evaluations, curve, faults), online.robots(evaluations)]
     exhibits += online.sigma(evaluations)

@@ -1,8 +1,9 @@
 /* A modular robot's brain: a fully recurrent network, whose first neurons drive the motors.
  *
  * Its numbers lie in a row of cells: the weights from each input and neuron to every neuron, and
- * then each neuron's parameters. A gene fills each cell that evolves. `memory` holds the neurons'
- * values, and then their potentials.
+ * then each neuron's parameters. A cell that evolves is moved from its first value by a gene, in
+ * units that let one sigma suit them all. `memory` holds the neurons' values, and then their
+ * potentials.
  */
 #include <math.h>
 #include <string.h>
@@ -19,7 +20,7 @@ enum { WEIGHTS = (EVOBOT_SENSORS + EVOBOT_NEURONS) * EVOBOT_NEURONS };
 static float cell(const float *genome, int index)
 {
     const int32_t gene = EVOBOT_GENE_OF_CELL[index];
-    return gene < 0 ? EVOBOT_FIXED_CELLS[index] : genome[gene];
+    return EVOBOT_FIRST_CELLS[index] + (gene < 0 ? 0 : EVOBOT_GENE_UNITS[gene] * genome[gene]);
 }
 
 static float parameter(const float *genome, int neuron, int which)
