@@ -9,7 +9,8 @@ import viser
 from numpy.typing import ArrayLike, NDArray
 
 from evobot.robot.geometry import Array
-from evobot.show.raster import SUN, WHITE, Colour, Mesh
+from evobot.show.pixels import SUN
+from evobot.show.raster import WHITE, Colour, Mesh
 from evobot.show.replay import RAY, TRAIL, Group, Replay, View
 from evobot.show.replay_meshes import colour_of, sphere
 
