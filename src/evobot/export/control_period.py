@@ -12,5 +12,4 @@ def control_period(robot: Robot | Controller, experiment: Experiment | None) -> 
     world = experiment.world if experiment else None
     if isinstance(robot, Controller):
         return (world if isinstance(world, ArenaSettings) else ArenaSettings()).control_step
-    physics = world if isinstance(world, World) else World()
-    return physics.steps_per_control * physics.time_step
+    return (world if isinstance(world, World) else World()).control_step

@@ -11,7 +11,7 @@ from evobot.runs.replay import rewound_life
 from evobot.runs.store import Store
 from evobot.runs.work import Work
 from evobot.show.replay import Replay, affordable_stride, filmed_steps
-from evobot.show.replay_physics import Camera
+from evobot.show.replay_physics import Recorder
 
 STRETCH_SECONDS = 20
 
@@ -20,18 +20,18 @@ def life_replay(
     life: Life, steps: int, advance: Callable[[int], object], caption: tuple[str, ...]
 ) -> Replay:
     """Film the next so many control steps, which `advance` brings about."""
-    camera, first = Camera(life.robot, life.scene, life.data), life.step
-    chosen = set(filmed_steps(steps, affordable_stride(steps, camera.poses_a_frame)))
+    recorder, first = Recorder(life.robot, life.scene, life.data), life.step
+    chosen = set(filmed_steps(steps, affordable_stride(steps, recorder.poses_a_frame)))
     intensities = np.array([light.intensity for light in life.scene.placement.lights])
 
     def shoot() -> None:
         if life.step - first in chosen:
-            camera.shoot(life.snapshot(), intensities)
+            recorder.shoot(life.snapshot(), intensities)
 
     shoot()
     life.onlooker = shoot
     advance(steps)
-    return camera.replay(np.array(sorted(chosen)) * life.world.control_step, caption)
+    return recorder.replay(np.array(sorted(chosen)) * life.world.control_step, caption)
 
 
 def life_stretch_replay(

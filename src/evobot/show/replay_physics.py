@@ -58,7 +58,7 @@ class _Film(NamedTuple):
     light_intensities: Array
 
 
-class Camera:
+class Recorder:
     """Films the robots of a scene. The rays and charts are those of the first."""
 
     def __init__(self, robot: Robot, scene: Scene, data: mujoco.MjData) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from evobot.physics.simulation import Simulation
 from evobot.show.replay import Replay, affordable_stride, filmed_steps
-from evobot.show.replay_physics import Camera
+from evobot.show.replay_physics import Recorder
 from evobot.tasks.replay import replay
 from evobot.tasks.score import TrialScore
 
@@ -24,15 +24,15 @@ def trial_replay(
         caption: What to say of it.
         stride: The steps between frames; by default, few enough to look smooth.
     """
-    camera = Camera(simulation.robot, simulation.scene, simulation.data)
+    recorder = Recorder(simulation.robot, simulation.scene, simulation.data)
     time_step = simulation.world.time_step
     steps = round(trial.time / time_step)
     if stride is None:
         smooth = round(1 / (_FRAME_RATE * time_step))
-        stride = max(affordable_stride(steps, camera.poses_a_frame), smooth)
+        stride = max(affordable_stride(steps, recorder.poses_a_frame), smooth)
     chosen = set(filmed_steps(steps, stride))
     snapshots = itertools.chain([simulation.snapshot()], replay(simulation, trial))
     for step, snapshot in enumerate(snapshots):
         if step in chosen:
-            camera.shoot(snapshot, simulation.light_intensities)
-    return camera.replay(np.array(sorted(chosen)) * time_step, caption)
+            recorder.shoot(snapshot, simulation.light_intensities)
+    return recorder.replay(np.array(sorted(chosen)) * time_step, caption)

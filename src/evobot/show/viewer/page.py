@@ -20,7 +20,7 @@ _CAPTION_STYLE = (
 )
 
 
-class _Recorder(viser.ViserServer):
+class _Serverless(viser.ViserServer):
     """Viser's scene without its server, which its own constructor would start.
 
     This reaches inside viser, and is why its version is bounded.
@@ -37,13 +37,13 @@ class _Recorder(viser.ViserServer):
 
 def page(replay: Replay) -> bytes:
     with contextlib.closing(asyncio.new_event_loop()) as loop:
-        recorder = _Recorder(loop)
-        light_up(recorder.scene)
-        aim(recorder.initial_camera, replay.view)
-        stage = Stage(recorder.scene, replay)
+        viewer = _Serverless(loop)
+        light_up(viewer.scene)
+        aim(viewer.initial_camera, replay.view)
+        stage = Stage(viewer.scene, replay)
         display = Display(follow=replay.view.overview is None)
         stage.show(0, display)
-        recording = recorder.get_scene_serializer()
+        recording = viewer.get_scene_serializer()
         for frame, interval in enumerate(np.diff(replay.times).tolist(), start=1):
             recording.insert_sleep(interval)
             stage.show(frame, display)
