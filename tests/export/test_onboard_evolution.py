@@ -88,8 +88,8 @@ def decisions_in_python(settings, start, first_dice, script):
                 return SimpleNamespace(uniform=lambda low, high, _: low + (high - low) * shares)
             trial = next(trials)
             return SimpleNamespace(
-                random=lambda *_: np.array(trial.dice, np.float32),
-                standard_normal=lambda *_: np.array([trial.normal], np.float32),
+                random=lambda *_: np.array([trial.dice], np.float32),
+                standard_normal=lambda *_: np.array([[trial.normal]], np.float32),
             )
 
     bound = np.full(GENES, 4, np.float32)

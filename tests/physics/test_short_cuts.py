@@ -14,7 +14,7 @@ from evobot.physics import contacts, solver
 from evobot.physics.motors import SERVO_SPEED
 from evobot.physics.simulation import Simulation
 from evobot.physics.world import World
-from tests.robots import CAR, random_robot, robot
+from tests.robots import CAR, CORE, random_robot, robot
 
 STEPS = 300
 
@@ -100,6 +100,15 @@ def test_a_light_that_jumps_into_the_way_is_felt_at_once():
 def test_a_scene_too_large_for_a_short_cut_is_left_to_mujoco(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
     assert_steps_match(Simulation(robot(CAR), World.checked(CLUTTER)))
+
+
+def test_a_robot_comes_to_rest_on_a_height_map_finer_than_its_parts():
+    stream = io.BytesIO()
+    Image.new("L", (256, 256), 128).save(stream, "PNG")
+    level = hills() | {"picture": File("map.png", stream.getvalue())}
+    trial = Simulation(robot(CORE), World.checked({"terrain": level, "duration": 1.0}))
+    trial.finish()
+    assert np.abs(trial.data.qvel).max() < 0.01
 
 
 def test_threads_and_order_change_nothing():

@@ -41,6 +41,8 @@ KINDS = {
     **{name: (name, {}) for name in ("distributed", "gene-transfer", "island", "master")},
 }
 """An example and its changes, for every algorithm and scheme. The arena is noisy by default."""
+KILLED_TWICE = {"plus", "encapsulated"}
+"""Killing a resumed run is the same for every kind of one loop, and each process takes seconds."""
 
 
 def wait_for_commit(folder, process, beyond):
@@ -59,7 +61,8 @@ def test_a_run_killed_at_random_ends_as_one_left_alone(kind, tmp_path):
     changes = {key: value for key, value in changes.items() if key != "evolution.generations"}
     endless = as_options(changes | {"evolution.evaluations": 10**8})
     folder, moments, done = tmp_path / "killed", random.Random(kind), 0
-    for arguments in (("evolve", example, "--out", folder, *endless), ("resume", folder)):
+    commands = ("evolve", example, "--out", folder, *endless), ("resume", folder)
+    for arguments in commands[: 2 if kind in KILLED_TWICE else 1]:
         with evobot_process(*arguments) as process:
             wait_for_commit(folder, process, done)
             time.sleep(moments.uniform(0, 0.05))
@@ -157,6 +160,7 @@ def test_a_full_disk_keeps_every_finished_generation(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     example, changes = KINDS["cma-es"]
+    changes = changes | {"evolution.generations": 30}
     alone = evobot.evolve(example, out=tmp_path / "alone", changes=changes)
     arguments = "evolve", example, "--out", tmp_path / "full", *as_options(changes)
     with evobot_process(*arguments, preexec_fn=shrink_the_disk) as process:

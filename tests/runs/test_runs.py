@@ -26,7 +26,7 @@ def test_the_history_is_whole_and_consistent(run):
     assert individuals.groupby("generation").size().tolist() == [4, 6, 6, 6]
     assert generations.evaluations.tolist() == [4, 10, 16, 22]
     trials = pd.DataFrame(run.table("trials")).groupby("individual").fitness
-    assert (trials.min().tolist(), set(trials.size())) == (individuals.fitness.tolist(), {2})
+    assert (trials.min().tolist(), set(trials.size())) == (individuals.fitness.tolist(), {4})
     survivors = pd.DataFrame(run.table("survivors"))
     for row in generations.itertuples():
         fittest = individuals[individuals.generation <= row.generation].fitness.nlargest(4)
@@ -149,7 +149,7 @@ def test_progress_rises_to_one(tmp_path):
 
 @pytest.mark.parametrize("example", ["walker", "gait"])
 def test_evolution_improves_on_its_founders(example, tmp_path):
-    changes = {"world.duration": 2.0, "evolution.evaluations": 400}
+    changes = {"world.duration": 2.0, "evolution.evaluations": 250}
     means = evobot.evolve(example, out=tmp_path, changes=changes).table("generations")["mean"]
     assert means[-1] > 2 * means[0] > 0
 

@@ -24,8 +24,8 @@ from evobot.physics.travel import Travel, track_travel, travel_between
 from evobot.robot.geometry import Array
 from evobot.robot.vectors import vector
 
-MOST_SHAPES = 600
-"""The tables here grow with its square, so larger scenes are left to MuJoCo."""
+MOST_SHAPES, MOST_BODIES = 600, 150
+"""The tables here grow with their squares, so larger scenes are left to MuJoCo."""
 
 _SLACK = 1e-7
 """Metres taken off every gap, so that rounding can never hide a contact."""
@@ -38,7 +38,7 @@ class Contacts(NamedTuple):
         first_shape: For each body; and then the number of shapes.
         shapes_due: For two shapes, the travel between their bodies at which they might touch.
         shape_due: The same for a shape and any of a body's shapes.
-        bodies_due: The same for two bodies. All three are empty in a large scene.
+        bodies_due: The same for two bodies. All three are empty if MuJoCo is to search.
         colliders: MuJoCo's functions, by two types of shape.
         found: What one of those writes: rows of distance, point, normal and tangent.
     """
@@ -55,7 +55,9 @@ class Contacts(NamedTuple):
 
     @classmethod
     def of(cls, model: mujoco.MjModel, data: mujoco.MjData) -> "Contacts":
-        shapes, bodies = (model.ngeom, model.nbody) if model.ngeom <= MOST_SHAPES else (0, 0)
+        is_small = model.ngeom <= MOST_SHAPES and model.nbody <= MOST_BODIES
+        # A fine height map gives more contacts than fit, and only MuJoCo knows which to keep.
+        shapes, bodies = (model.ngeom, model.nbody) if is_small and not model.nhfield else (0, 0)
         meets = model.geom_contype[:shapes, None] & model.geom_conaffinity[:shapes]
         return cls(
             Shapes.of(model, data),

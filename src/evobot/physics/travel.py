@@ -78,5 +78,7 @@ def _move(travel: Travel, body: int, frame: int, centre: Vector, turn: Quaternio
         squares += (turn[k] - previous[3 + k]) ** 2
     # A turn moves a point at unit radius by at most twice the change in the quaternion.
     swing = 2 * math.sqrt(squares) * travel.reach[body]
-    travel.total[body, frame] += length(minus(centre, vector(previous))) + swing
-    put(previous, centre + turn)
+    moved = length(minus(centre, vector(previous))) + swing
+    if math.isfinite(moved):  # Or one failure of the solver would end all contacts for good.
+        travel.total[body, frame] += moved
+        put(previous, centre + turn)
