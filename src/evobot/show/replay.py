@@ -67,7 +67,7 @@ class Trails(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """Traces in one unit. `values` is frames × traces."""
+    """Traces in one unit. `values` is frames × traces; NaN is a failed motor's command."""
 
     title: str
     names: tuple[str, ...]

@@ -85,6 +85,7 @@ class Recorder:
         walls = meshes.merged(meshes.solid(box.shape, meshes.OBSTACLE) for box in fixed)
         is_bare = not (placement.obstacles or placement.lights or world.terrain.picture)
         movables = film.snapshots["obstacles"]
+        owner = "Robot 0: " if world.robots > 1 else ""
         return Replay(
             caption=caption,
             times=times,
@@ -95,7 +96,7 @@ class Recorder:
             lights=Lights(film.light_positions, film.light_intensities, LIGHT_RADIUS),
             rays=_rays(robot, film.snapshots),
             trails=Trails(roots),
-            charts=tuple(_charts(robot, film.snapshots)),
+            charts=tuple(_charts(robot, film.snapshots, owner)),
             view=_view(parts, times, _ROOM if is_bare else _ROOM_FOR_SCENERY),
         )
 
@@ -147,12 +148,12 @@ def _rays(robot: Robot, snapshots: Snapshots) -> Array:
     return np.reshape(rays, (len(rays), 2, len(snapshots), 3)).transpose(2, 0, 1, 3)
 
 
-def _charts(robot: Robot, snapshots: Snapshots) -> Iterator[Chart]:
+def _charts(robot: Robot, snapshots: Snapshots, owner: str) -> Iterator[Chart]:
     """What the brain put out, and what it took in, noise included."""
     snapshots = snapshots[np.arange(len(snapshots)).clip(1, len(snapshots) - 1)]  # 0 is blank.
     if robot.motors:
         commands = snapshots["motors"]["output"][:, : len(robot.motors)]
-        yield Chart("Motor commands (0 to 1)", (*robot.motors,), commands)
+        yield Chart(f"{owner}Motor commands (0 to 1)", (*robot.motors,), commands)
     columns: defaultdict[str, list[int]] = defaultdict(list)
     wiring = zip(sensor_kinds(robot), robot.brain.layout.inputs, strict=True)
     for sensor, (kind, address) in enumerate(wiring):
@@ -161,7 +162,7 @@ def _charts(robot: Robot, snapshots: Snapshots) -> Iterator[Chart]:
     labels = robot.sensors
     for title, sensors in columns.items():
         names = tuple(labels[sensor] for sensor in sensors)
-        yield Chart(title, names, snapshots["sensors"]["input"][:, sensors])
+        yield Chart(owner + title, names, snapshots["sensors"]["input"][:, sensors])
 
 
 def _view(parts: Array, times: Array, room: float) -> View:

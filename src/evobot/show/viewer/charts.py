@@ -14,6 +14,7 @@ from evobot.show.viewer.widgets import set_value
 _NONE = "None"
 _DASHES = (), (6, 3), (2, 2)
 _MAX_TRACES = len(PALETTE) * len(_DASHES)
+_MARGIN = 0.05
 _PAGE_FRAMES = 150
 """A chart shows so many at a time: three seconds of a gait."""
 
@@ -34,7 +35,7 @@ class Charts:
             self._plot = gui.add_uplot(
                 (self._times, self._times),
                 _series(()),
-                scales={"x": uplot.Scale(time=False), "played": uplot.Scale(range=(0, 1))},
+                scales=_scales(self._times),
                 axes=(uplot.Axis(label="Time (s)", labelSize=20, size=32), uplot.Axis(size=50)),
                 legend=uplot.Legend(live=False),
                 height=190,
@@ -54,6 +55,7 @@ class Charts:
             is_cut = len(chart.names) > _MAX_TRACES
             self._plot.title = f"The first {_MAX_TRACES} traces" if is_cut else None
             self._plot.series = _series(chart.names[:_MAX_TRACES])
+            self._plot.scales = _scales(chart.values[:, :_MAX_TRACES])
         if chart and (chart is not self._plotted or frame != self._frame):
             self._plot.data = self._page(chart, frame)
         self._plot.visible = chart is not None
@@ -65,6 +67,18 @@ class Charts:
         rows = slice(first, first + _PAGE_FRAMES + 1)
         played = self._times[rows] <= self._times[frame]
         return self._times[rows], played.astype(float), *chart.values[rows, :_MAX_TRACES].T
+
+
+def _scales(values: Array) -> dict[str, uplot.Scale]:
+    """One range for all pages. Left to find its own, the plot goes blank at a leading NaN."""
+    known = values[np.isfinite(values)]
+    low, high = float(known.min(initial=0)), float(known.max(initial=0))
+    margin = _MARGIN * (high - low or 1)
+    return {
+        "x": uplot.Scale(time=False),
+        "y": uplot.Scale(range=(low - margin, high + margin)),
+        "played": uplot.Scale(range=(0, 1)),
+    }
 
 
 def _series(names: tuple[str, ...]) -> tuple[uplot.Series, ...]:

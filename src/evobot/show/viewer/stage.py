@@ -17,6 +17,7 @@ from evobot.show.replay_meshes import colour_of, sphere
 _FIELD_OF_VIEW = 40.0
 _MARGIN = 1.15
 _LINE_PIXELS = 2.5
+_SHAPE_OPACITY = 0.55
 
 
 class Display(NamedTuple):
@@ -91,7 +92,7 @@ class _Figure:
         self._group = group
         self._frame = scene.add_frame(name, show_axes=False)
         self._models = _add_meshes(scene, f"{name}/models", group.meshes)
-        self._shapes = _add_meshes(scene, f"{name}/shapes", group.shapes, opacity=0.55)
+        self._shapes = _add_meshes(scene, f"{name}/shapes", group.shapes, _SHAPE_OPACITY)
 
     def show(self, frame: int, display: Display) -> None:
         self._frame.position = self._group.positions[frame, 0]
@@ -105,25 +106,43 @@ class _Crowd:
 
     def __init__(self, scene: viser.SceneApi, name: str, group: Group) -> None:
         self._group = group
-        self._batches = [
-            scene.add_batched_meshes_simple(
-                f"{name}/{number}",
-                mesh.vertices,
-                mesh.faces,
-                group.quaternions[0],
-                group.positions[0],
-                batched_scales=group.scales,
-                batched_colors=_linear(mesh.colour),
-                lod="off",
-                flat_shading=True,
-            )
-            for number, mesh in enumerate(group.meshes)
-        ]
+        self._models = _add_batches(scene, name, group, group.meshes)
+        self._shapes = _add_batches(scene, f"{name}/shapes", group, group.shapes, _SHAPE_OPACITY)
 
     def show(self, frame: int, display: Display) -> None:
-        for batch in self._batches:
-            batch.batched_positions = self._group.positions[frame]
-            batch.batched_wxyzs = self._group.quaternions[frame]
+        self._pose(self._models, frame, display.models or not self._group.shapes)
+        self._pose(self._shapes, frame, display.shapes)
+
+    def _pose(self, batches: list[viser.BatchedMeshHandle], frame: int, visible: bool) -> None:
+        for batch in batches:
+            batch.visible = visible
+            if visible:
+                batch.batched_positions = self._group.positions[frame]
+                batch.batched_wxyzs = self._group.quaternions[frame]
+
+
+def _add_batches(
+    scene: viser.SceneApi,
+    name: str,
+    group: Group,
+    meshes: Sequence[Mesh],
+    opacity: float | None = None,
+) -> list[viser.BatchedMeshHandle]:
+    return [
+        scene.add_batched_meshes_simple(
+            f"{name}/{number}",
+            mesh.vertices,
+            mesh.faces,
+            group.quaternions[0],
+            group.positions[0],
+            batched_scales=group.scales,
+            batched_colors=_linear(mesh.colour),
+            opacity=opacity,
+            lod="off",
+            flat_shading=True,
+        )
+        for number, mesh in enumerate(meshes)
+    ]
 
 
 def _add_meshes(
