@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from evobot.physics.faults import Fault
@@ -16,6 +17,7 @@ from evobot.show.report.series import QUARTILES, Curve, Indices, means_by, numbe
 from evobot.show.style import GREY, new_figure
 
 _TIME = "Simulated time (min)"
+_REWARD = "Mean reward"
 _STORED = "Champion's stored fitness"
 _MOST_SPANS = 100
 _MOST_ROBOTS = 6
@@ -53,16 +55,16 @@ class Evaluations(NamedTuple):
         return f"over {60 * self.edges[1]:,.6g} s"
 
 
-def performance(evaluations: Evaluations, curve: Curve, faults: Sequence[Fault]) -> Exhibit:
+def performance(
+    evaluations: Evaluations, curve: Curve, faults: Sequence[Fault], unit: str
+) -> Exhibit:
     x, actual = evaluations.minutes, curve.means(evaluations.edges)
     stored = means_by(evaluations.span, evaluations.champion_fitness, len(x))
     figure, [axes] = stacked(2.4, x_label=_TIME)
     line(axes, x, stored, RED, _STORED, "--")
     line(axes, x, actual, BLUE, "Performance")
-    struck = [fault for fault in faults if fault.time < 60 * x[-1]]
-    for number, fault in enumerate(struck):
-        axes.axvline(fault.time / 60, color=GREY, linestyle=":", label=None if number else "Fault")
-    axes.set(ylabel="Reward per step", xlim=(0, None))
+    struck = _mark_faults(axes, faults, x[-1])
+    axes.set(ylabel=_REWARD + unit, xlim=(0, None))
     legend_above(figure, axes)
     caption = (
         "Performance is what the robots really earned, whatever was driving them, recovery "
@@ -73,7 +75,15 @@ def performance(evaluations: Evaluations, curve: Curve, faults: Sequence[Fault])
     return Exhibit("performance", "Performance", caption, columns, figure)
 
 
-def robots(evaluations: Evaluations) -> Exhibit:
+def _mark_faults(axes: Axes, faults: Sequence[Fault], minutes: float) -> list[Fault]:
+    """Draw those that have struck by then, and return them."""
+    struck = [fault for fault in faults if fault.time < 60 * minutes]
+    for number, fault in enumerate(struck):
+        axes.axvline(fault.time / 60, color=GREY, linestyle=":", label=None if number else "Fault")
+    return struck
+
+
+def robots(evaluations: Evaluations, faults: Sequence[Fault], unit: str) -> Exhibit:
     x, count = evaluations.minutes, int(evaluations.robot.max()) + 1
     keys, cells = evaluations.robot * len(x) + evaluations.span, count * len(x)
     stored = means_by(keys, evaluations.champion_fitness, cells)
@@ -84,12 +94,13 @@ def robots(evaluations: Evaluations) -> Exhibit:
         own = slice(robot * len(x), (robot + 1) * len(x))
         line(axes, x, stored[own], RED, _STORED, "--")
         line(axes, x, actual[own], BLUE, "Score of all its trials")
-        axes.set_title(f"Robot {robot}", pad=2)
+        _mark_faults(axes, [fault for fault in faults if fault.robot in (None, robot)], x[-1])
+        axes.set_title(f"Robot {robot}" if count > 1 else "", pad=2)
         axes.sharey(panels[0])
     panels[0].autoscale(axis="y")
     panels[0].set_xlim(0, None)
-    figure.supylabel("Reward per step")
-    legend_above(figure, panels[0])
+    figure.supylabel(_REWARD + unit)
+    legend_above(figure, max(panels, key=lambda axes: len(axes.lines)))
     caption = (
         "What each robot holds its champion to be worth, beside what it scored with champions and "
         f"challengers alike. Each point is a mean {evaluations.spans}."
@@ -121,7 +132,7 @@ def sigma(evaluations: Evaluations) -> list[Exhibit]:
     return [Exhibit("sigma", "Mutation size", caption, columns, figure)]
 
 
-def hall_of_fame(store: Store) -> Exhibit:
+def hall_of_fame(store: Store, faults: Sequence[Fault], unit: str) -> Exhibit:
     columns = store.columns("hall_of_fame")
     ranks = columns["rank"]
     query = (
@@ -134,7 +145,8 @@ def hall_of_fame(store: Store) -> Exhibit:
     axes.plot(ranks, columns["stored_fitness"], "v", color=RED, label="Stored fitness")
     axes.plot(ranks, columns["validated_fitness"], "D", color=BLUE, label="Mean from fresh starts")
     axes.plot(rank_of_trial + 0.18, scores, ".", color=GREY, markersize=4, label="One start")
-    axes.set(xlabel="Rank by stored fitness", ylabel="Reward per step", xticks=ranks)
+    axes.set(xlabel="Rank by stored fitness", ylabel=_REWARD + unit)
+    axes.set(xticks=ranks, xlim=(ranks[0] - 0.5, ranks[-1] + 0.5))
     axes.grid(axis="y")
     legend_above(figure, axes)
     for start, own in enumerate(scores.reshape(len(ranks), -1).T):
@@ -143,4 +155,6 @@ def hall_of_fame(store: Store) -> Exhibit:
         "The champions with the highest stored fitness, each tried again alone from fresh starts. "
         "Stored fitness flatters, since it keeps lucky trials. The best mean is the run's champion."
     )
+    if faults:
+        caption += " Fresh starts have, from the outset, every fault that strikes all the robots."
     return Exhibit("hall-of-fame", "Hall of fame", caption, columns, figure)

@@ -106,19 +106,20 @@ def _offline(record: Record, store: Store) -> list[Exhibit]:
 
 
 def _online(record: Record, store: Store, read_file: GenomeReader) -> list[Exhibit]:
-    experiment = record.experiment
+    experiment, unit = record.experiment, record.fitness_unit
+    faults = experiment.world.faults if isinstance(experiment.world, World) else ()
     with store.transaction():
         evaluations = online.Evaluations.read(store, minutes_a_step(experiment))
-        curve, last_step = (
-            read_curve(store, experiment),
-            store.value("SELECT MAX(step) FROM states"),
-        )
-        hall, crowned = online.hall_of_fame(store), champion_of(store)
+        curve = read_curve(store, experiment)
+        last_step = store.value("SELECT MAX(step) FROM states")
+        hall, crowned = online.hall_of_fame(store, faults, unit), champion_of(store)
         champion = read_genome(store, crowned["id"])
         scores = store.rows(_SCORES.format("validations WHERE champion"), crowned["id"])
-    faults = experiment.world.faults if isinstance(experiment.world, World) else ()
-    exhibits = [online.performance(evaluations, curve, faults), online.robots(evaluations)]
-    exhibits += online.sigma(evaluations)
+    exhibits = [
+        online.performance(evaluations, curve, faults, unit),
+        online.robots(evaluations, faults, unit),
+        *online.sigma(evaluations),
+    ]
     if isinstance(arena := experiment.world, ArenaSettings) and _can_be_lived_again(record):
         exhibits.append(lived_paths(Work(experiment, read_file), store, arena, last_step))
     return [*exhibits, hall, *_champion(record, champion, crowned["seed"], scores)]
