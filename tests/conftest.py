@@ -13,6 +13,13 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SLOWEST = ("test_viewer.py", "test_resume.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Begin with the slowest files, so that no worker is left to finish alone."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
+
 
 @pytest.fixture(scope="session")
 def robogen_data():
