@@ -152,6 +152,7 @@ def test_a_task_can_be_a_file(tmp_path):
         ("def score(self, trial):\n    return float('nan')\n", "line 4: score returned nan"),
         ("def score(self, trial):\n    pass\n", "line 4: score returned None"),
         ("def score(self, trial):\n    trial.position('Cor')\n", "line 5: .* did you mean 'Core'"),
+        ("def score(self, trial):\n    trial.position(0)\n", "line 5: .* no part 0; use one of"),
         ("def score(self, trial):\n    raise SystemExit\n", "line 5: SystemExit"),
         ("pass\n", "needs a method score"),
     ],
@@ -159,6 +160,30 @@ def test_a_task_can_be_a_file(tmp_path):
 def test_a_broken_task_is_reported_by_its_own_line(tmp_path, body, message):
     with pytest.raises(evobot.EvobotError, match=rf"mine\.py.*{message}"):
         score(CORE, task_file(tmp_path, body))
+
+
+class Unfinished(evobot.Task):
+    pass
+
+
+class Idle(evobot.Task):
+    def score(self, trial):
+        return 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"task": Unfinished}, "Unfinished needs a method score"),
+        ({"task": Idle()}, "pass the class Idle as task=, not an instance"),
+        ({"task": len}, "pass a subclass of evobot.Task"),
+        ({"task": "racing"}, "a name or a file goes in changes"),
+        ({"changes": {"task": Idle}}, "Idle is a class, not a setting; pass it as task="),
+    ],
+)
+def test_a_task_given_wrongly_from_python_is_told_its_own_remedy(arguments, message):
+    with pytest.raises(evobot.EvobotError, match=message):
+        evobot.simulate(robot(CORE), **arguments)
 
 
 def test_a_tasks_chance_depends_on_the_seed_and_the_start():

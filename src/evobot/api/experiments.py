@@ -44,12 +44,18 @@ def draft_of(
     return draft if seed is None else draft.changed({"seed": seed}, lambda _: "--seed")
 
 
-def _checked_task(task: TaskClass) -> TaskClass:
-    if inspect.isclass(task) and issubclass(task, Task | Reward) and not inspect.isabstract(task):
+def _checked_task(task: object) -> TaskClass:
+    if inspect.isclass(task) and issubclass(task, Task | Reward):
+        if lacking := getattr(task, "__abstractmethods__", None):
+            raise EvobotError(f"{task.__name__} needs a method {min(lacking)}")
         return task
-    wanted = "pass a complete subclass of evobot.Task or evobot.Reward, not an instance"
-    named = 'a name or a file goes in changes={"task": ...}'
-    raise EvobotError(f"{quoted(task)} is not a task; {wanted}; {named}")
+    if isinstance(task, Task | Reward):
+        raise EvobotError(f"pass the class {type(task).__name__} as task=, not an instance of it")
+    if isinstance(task, str | os.PathLike):
+        fix = 'a name or a file goes in changes={"task": ...}'
+    else:
+        fix = "pass a subclass of evobot.Task or evobot.Reward"
+    raise EvobotError(f"{quoted(task)} is not a task's class; {fix}")
 
 
 def _found(source: Source) -> Draft:

@@ -95,6 +95,8 @@ def _task(value: object, info: ValidationInfo) -> str | File:
     names, suffixes = _TASKS[kind]
     if value is None:
         return next(iter(names))
+    if isinstance(value, type):
+        raise ValueError(f"{value.__name__} is a class, not a setting; pass it as task=")
     if isinstance(value, str) and (value in names or value.startswith(TASK_FROM_PYTHON)):
         return value
     if PurePath(value.name if isinstance(value, File) else str(value)).suffix.lower() in suffixes:

@@ -131,7 +131,8 @@ class Trial:
         """The position of the part with this id."""
         index = self.robot.body.index
         if part not in index:
-            raise EvobotError(f"the robot has no part {quoted(part)}; {suggestion(part, index)}")
+            hint = suggestion(str(part), index)
+            raise EvobotError(f"the robot has no part {quoted(part)}; {hint}")
         position: Array = self.positions[index[part]]
         return position
 
