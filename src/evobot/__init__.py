@@ -60,7 +60,8 @@ __all__ = list(_HOMES)
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
-        raise AttributeError(f"module 'evobot' has no attribute {name!r}")
+        hint = "; it is spelt 'Optimiser'" if name == "Optimizer" else ""
+        raise AttributeError(f"module 'evobot' has no attribute {name!r}{hint}")
     return getattr(importlib.import_module(f"evobot.{_HOMES[name]}"), name)
 
 

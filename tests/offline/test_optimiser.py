@@ -129,6 +129,7 @@ def test_a_fault_names_its_line_and_costs_no_finished_generation(code, message):
     [
         ("told = 0", "told = = 0", "mine.py, line 5: SyntaxError"),
         ("(evobot.Optimiser)", "", "mine.py: define one subclass of evobot.Optimiser, not none"),
+        ("Optimiser", "Optimizer", "line 4: .* it is spelt 'Optimiser'"),
         ("def tell", "def told", "mine.py: Mine needs a method tell"),
         ("told = 0", "def __init__(self, *given): 1 / 0", "mine.py, line 5: ZeroDivisionError"),
         ("told = 0", "def __init__(self): pass", "mine.py: TypeError: Mine.__init__"),
@@ -149,6 +150,7 @@ def test_a_file_that_cannot_be_used_is_refused_before_any_work(old, new, message
         ("step_size", 0.1, "step_size: it would have no effect"),
         ("brain.phase_sigma", 0.1, "phase_sigma: it would have no effect"),
         ("algorithm", "absent.py", "cannot read absent.py"),
+        ("algorithm", evobot.Optimiser, "Optimiser is a class; save it in a .py file"),
         ("algorithm", 3, "no off-line algorithm 3; use one of es, .*the path of a .py file"),
     ],
 )

@@ -150,6 +150,9 @@ class Archive(Settings):
 def _algorithm(value: object, info: ValidationInfo) -> str | File:
     if isinstance(value, str) and value in ALGORITHMS:
         return value
+    if isinstance(value, type):
+        fix = "save it in a .py file, which the run will keep, and give that file's path"
+        raise ValueError(f"{value.__name__} is a class; {fix}")
     if PurePath(value.name if isinstance(value, File) else str(value)).suffix.lower() == ".py":
         return open_file(value, info)
     hint = suggestion(str(value), [*ALGORITHMS, "the path of a .py file"])
