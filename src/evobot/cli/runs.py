@@ -96,6 +96,8 @@ def _print_summary(summary: Mapping[str, Any]) -> None:
     if "mean_performance" in summary:
         mean, final = summary["mean_performance"], summary["final_performance"]
         print(f"Performance {mean:.3f} over the whole run, and {final:.3f} at its end.")
+        if "runs" in summary:
+            print("Those are means over all the runs; the report compares any conditions.")
     if "model_steps" in summary:
         share = summary["model_steps"] / summary["robot_steps"]
         print(f"The on-board simulators took {share:,.1f} steps for each real one.")
