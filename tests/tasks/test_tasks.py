@@ -197,3 +197,9 @@ def test_a_tasks_chance_depends_on_the_seed_and_the_start():
 
     assert throws(1) == throws(1)
     assert len({0, *throws(1), *throws(2)}) == 5
+
+
+@pytest.mark.parametrize("name", ["afterstep", "afterStep", "befor_trial"])
+def test_a_misspelt_hook_is_pointed_out(name):
+    with pytest.warns(evobot.EvobotWarning, match=f"never calls Mine.{name}; did you mean"):
+        type("Mine", (evobot.Task,), {name: lambda self, trial: None})

@@ -1,12 +1,13 @@
 """What a task for modular robots is, and what it can see and do."""
 
 import abc
+import difflib
 import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-from evobot.errors import EvobotError, quoted, suggestion
+from evobot.errors import EvobotError, quoted, suggestion, warn
 from evobot.physics.parts import quaternion_of
 from evobot.physics.simulation import Simulation
 from evobot.randomness import stream
@@ -155,6 +156,14 @@ class Task(abc.ABC):
     Each robot gets a new instance, made with no arguments, which lasts for all its trials.
     Instances run on several threads at once, so keep state on `self`.
     """
+
+    def __init_subclass__(cls) -> None:
+        """Point out a misspelt hook, which would otherwise never be called."""
+        methods = [name for name, value in vars(cls).items() if callable(value) and name[0] != "_"]
+        for hook in {"before_trial", "after_step", "combine"} - set(methods):
+            for name in difflib.get_close_matches(hook, methods, cutoff=0.8):
+                if getattr(cls, hook) is getattr(Task, hook) and hook not in name:
+                    warn(f"evobot never calls {cls.__name__}.{name}; did you mean {hook}?")
 
     def before_trial(self, trial: Trial) -> None:  # noqa: B027
         """Called with everything in place, before the first step."""
