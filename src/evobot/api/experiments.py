@@ -17,6 +17,7 @@ from evobot.runs.scoring import TaskClass
 from evobot.runs.store import Store
 from evobot.tasks.rewards import Reward
 from evobot.tasks.task import Task
+from evobot.tasks.user_code import check_complete
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Experiment
 """A TOML file, a RoboGen configuration, a folder with either a run or an `experiment.toml`,
@@ -46,8 +47,7 @@ def draft_of(
 
 def _checked_task(task: object) -> TaskClass:
     if inspect.isclass(task) and issubclass(task, Task | Reward):
-        if lacking := getattr(task, "__abstractmethods__", None):
-            raise EvobotError(f"{task.__name__} needs a method {min(lacking)}")
+        check_complete(task)
         return task
     if isinstance(task, Task | Reward):
         raise EvobotError(f"pass the class {type(task).__name__} as task=, not an instance of it")

@@ -8,13 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from evobot.arena.controller import Controller
 from evobot.arena.perceptron import GENE_LIMIT
-from evobot.errors import EvobotError
 from evobot.export.c_source import array, defines, floats
 from evobot.offline.genes import Genes
 from evobot.offline.settings import BrainVariation
 from evobot.robot.brain import Brain
 from evobot.robot.geometry import Motor
-from evobot.robot.robot import Robot, motor_kinds
+from evobot.robot.robot import Robot, check_has_motor, motor_kinds
 from evobot.runs.brain_genes import UNITS
 
 _MOTOR_RANGES = {
@@ -71,8 +70,7 @@ def perceptron_network(
 def brain_network(
     robot: Robot, step_seconds: float, variation: BrainVariation, *, from_scratch: bool
 ) -> OnboardNetwork:
-    if not robot.motors:
-        raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
+    check_has_motor(robot)
     brain, variation = robot.brain, variation.model_copy(update=UNITS)
     genes = Genes.of(brain.layout, variation)
     if not from_scratch and genes.write(brain, genes.read(brain)) != brain:

@@ -9,7 +9,7 @@ from evobot.errors import EvobotError
 from evobot.physics import loop
 from evobot.physics.guards import Ending
 from evobot.physics.rigging import Scene
-from evobot.physics.snapshot import Snapshots, as_numbers, snapshot_type
+from evobot.physics.snapshot import NO_RECORD, Snapshots, as_numbers, snapshot_type, take_snapshot
 from evobot.physics.variation import conditions
 from evobot.physics.world import World
 from evobot.randomness import stream
@@ -19,8 +19,6 @@ from evobot.robot.robot import Robot
 
 _STEPS_PER_CALL = 4096
 """Bounds the noise that is drawn at once, and how long Python cannot see a Ctrl-C."""
-
-_NO_RECORD = np.zeros((0, 0))
 
 
 class LightChange(NamedTuple):
@@ -52,8 +50,7 @@ class Simulation:
         self._handle = loop.handle_of(rig)
         self._sensor_noise = stream(seed, "sensors", trial) if world.sensor_noise else None
         self._motor_noise = stream(seed, "motors", trial) if world.motor_noise else None
-        counts = rig.parts.body, rig.movable_obstacles, rig.sensors.kind, rig.motors.row
-        self.snapshot_type = snapshot_type(*map(len, counts))
+        self.snapshot_type = snapshot_type(rig)
 
     @property
     def path(self) -> Array:
@@ -97,7 +94,7 @@ class Simulation:
 
     def finish(self) -> None:
         while self.ending is None:
-            self._advance(_STEPS_PER_CALL, _NO_RECORD)
+            self._advance(_STEPS_PER_CALL, NO_RECORD)
 
     def record(self, steps: int = _STEPS_PER_CALL) -> Snapshots:
         """Take up to so many steps, and return a snapshot after each."""
@@ -108,10 +105,7 @@ class Simulation:
         return snapshots[: self.steps - first]
 
     def snapshot(self) -> np.void:
-        snapshots = np.empty(1, self.snapshot_type)
-        loop.observe(self._handle, as_numbers(snapshots)[0], self.steps > 0)
-        snapshot: np.void = snapshots[0]
-        return snapshot
+        return take_snapshot(self._handle, self.snapshot_type, self.steps > 0)
 
     def _advance(self, steps: int, record: Array) -> None:
         total, period = len(self._rig.path), self._rig.steps_per_control

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from evobot.physics import loop
 from evobot.robot.geometry import Array
 
 Snapshots = NDArray[np.void]
@@ -13,17 +14,26 @@ SENSOR = np.dtype([("reading", float), ("input", float)])
 MOTOR = np.dtype([("output", float), ("angle", float), ("speed", float), ("torque", float)])
 
 
-def snapshot_type(
-    parts: int, movable_obstacles: int, sensors: int, motors: int
-) -> np.dtype[np.void]:
+NO_RECORD = np.zeros((0, 0))
+"""For `loop.advance`, when no snapshots are wanted."""
+
+
+def snapshot_type(rig: loop.Rig) -> np.dtype[np.void]:
     return np.dtype(
         [
-            ("parts", POSE, (parts,)),
-            ("obstacles", POSE, (movable_obstacles,)),
-            ("sensors", SENSOR, (sensors,)),
-            ("motors", MOTOR, (motors,)),
+            ("parts", POSE, (len(rig.parts.body),)),
+            ("obstacles", POSE, (len(rig.movable_obstacles),)),
+            ("sensors", SENSOR, (len(rig.sensors.kind),)),
+            ("motors", MOTOR, (len(rig.motors.row),)),
         ]
     )
+
+
+def take_snapshot(handle: loop.Handle, kind: np.dtype[np.void], has_stepped: bool) -> np.void:
+    snapshots = np.empty(1, kind)
+    loop.observe(handle, as_numbers(snapshots)[0], has_stepped)
+    snapshot: np.void = snapshots[0]
+    return snapshot
 
 
 def as_numbers(snapshots: Snapshots) -> Array:

@@ -66,6 +66,12 @@ def motor_kinds(robot: Robot) -> list[Motor]:
     return [robot.body[part].type.motors[n] for part, n in robot.brain.layout.outputs]
 
 
+def check_has_motor(robot: Robot) -> None:
+    """For a robot whose brain alone is to evolve."""
+    if not robot.motors:
+        raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
+
+
 def _check_match(
     neurons: tuple[Address, ...], devices: list[Address], layer: str, device: str
 ) -> None:

@@ -18,7 +18,7 @@ from evobot.offline.vectors import VectorBreeder, VectorEncoding
 from evobot.randomness import stream
 from evobot.robot.brain import Kind
 from evobot.robot.hardware import BOARDS, check_hardware
-from evobot.robot.robot import Robot
+from evobot.robot.robot import Robot, check_has_motor
 from evobot.runs.arena_habitat import ArenaHabitat
 from evobot.runs.genomes import as_modular
 from evobot.runs.robot_settings import RobotSettings
@@ -76,8 +76,8 @@ def brain_algorithm(
 
 
 def _check_ancestor(ancestor: Robot, settings: OfflineEvolution) -> None:
-    if settings.mode == "brain" and not ancestor.motors:
-        raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
+    if settings.mode == "brain":
+        check_has_motor(ancestor)
     gains_neurons = settings.mode == "full" or settings.brain.add_hidden
     has_oscillator = Kind.OSCILLATOR in ancestor.brain.layout.kinds
     if settings.brain.shared_period and not has_oscillator and not gains_neurons:

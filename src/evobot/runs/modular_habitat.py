@@ -17,7 +17,7 @@ from evobot.physics.world import Start, Terrain, World
 from evobot.robot.body import Body
 from evobot.robot.catalogue import Sensor
 from evobot.robot.hardware import check_hardware
-from evobot.robot.robot import Robot, sensor_kinds
+from evobot.robot.robot import Robot, check_has_motor, sensor_kinds
 from evobot.runs.brain_genes import BrainGenes
 from evobot.runs.experiment import validation_steps
 from evobot.runs.genomes import as_modular
@@ -109,8 +109,7 @@ class ModularHabitat:
 
 
 def _check_ancestor(ancestor: Robot, task: object) -> None:
-    if not ancestor.motors:
-        raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
+    check_has_motor(ancestor)
     if task == "phototaxis" and Sensor.LIGHT not in sensor_kinds(ancestor):
         raise EvobotError("the robot has no light sensor, so phototaxis cannot reward it; add one")
 

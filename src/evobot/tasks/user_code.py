@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from evobot.errors import EvobotError, quoted
+from evobot.errors import EvobotError, located, quoted
 from evobot.files import File
 
 Base = TypeVar("Base")
@@ -24,9 +24,14 @@ def subclass_in(file: File, base: type[Base]) -> type[Base]:
     if len(found) != 1:
         names = ", ".join(one.__name__ for one in found) or "none"
         raise EvobotError(f"define one subclass of evobot.{base.__name__}, not {names}", file.name)
-    if lacking := getattr(found[0], "__abstractmethods__", None):
-        raise EvobotError(f"{found[0].__name__} needs a method {min(lacking)}", file.name)
+    with located(file.name):
+        check_complete(found[0])
     return found[0]
+
+
+def check_complete(subclass: type) -> None:
+    if lacking := getattr(subclass, "__abstractmethods__", None):
+        raise EvobotError(f"{subclass.__name__} needs a method {min(lacking)}")
 
 
 def subclasses_in(file: File, base: type[Base]) -> list[type[Base]]:

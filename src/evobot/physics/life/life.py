@@ -19,14 +19,13 @@ from evobot.physics.life.odometry import UPRIGHT, Odometers, measure
 from evobot.physics.life.readings import BodyReadings
 from evobot.physics.life.rescue import Rescuer
 from evobot.physics.rigging import Scene
-from evobot.physics.snapshot import as_numbers, snapshot_type
+from evobot.physics.snapshot import NO_RECORD, snapshot_type, take_snapshot
 from evobot.physics.world import World
 from evobot.randomness import stream
 from evobot.robot.brain import Brain
 from evobot.robot.geometry import Array
 from evobot.robot.robot import Robot
 
-_NO_RECORD = np.zeros((0, 0))
 _WHOLE_STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 
 
@@ -45,7 +44,7 @@ class Life:
         self.scene = scene = _scene(robot, world)
         self.data = scene.initial_data()
         self._rig = rig = scene.rig(robot, self.data)
-        self._handle = loop.handle_of(rig)
+        self._handle, self._snapshot_type = loop.handle_of(rig), snapshot_type(rig)
         self._injuries = Injuries(robot, world, scene.model, rig.motors.speed)
         roots = scene.model.jnt_qposadr[[scene.root_joint(n) for n in range(world.robots)]]
         self._odometers = Odometers.of(roots.astype(np.int64), self.data.qpos, world.control_step)
@@ -92,7 +91,7 @@ class Life:
         motor_gains = noise.motors[row : row + 1] * self._injuries.motor_gains
         first = self.step * self._rig.steps_per_control
         last = first + self._rig.steps_per_control
-        _, ending = loop.advance(self._handle, first, last, sensor_gains, motor_gains, _NO_RECORD)
+        _, ending = loop.advance(self._handle, first, last, sensor_gains, motor_gains, NO_RECORD)
         return ending == loop.RUNNING
 
     def _settle(self) -> None:
@@ -116,12 +115,7 @@ class Life:
 
     def snapshot(self) -> np.void:
         """Of all the robots' parts, sensors and motors, each robot's in turn."""
-        rig = self._rig
-        counts = rig.parts.body, rig.movable_obstacles, rig.sensors.kind, rig.motors.row
-        snapshots = np.empty(1, snapshot_type(*map(len, counts)))
-        loop.observe(self._handle, as_numbers(snapshots)[0], self.step > 0)
-        snapshot: np.void = snapshots[0]
-        return snapshot
+        return take_snapshot(self._handle, self._snapshot_type, self.step > 0)
 
     def state(self) -> dict[str, NDArray[Any]]:
         """Copies of all that changes, but for the brains that were installed."""
