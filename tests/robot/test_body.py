@@ -1,10 +1,13 @@
+import pickle
+
 import pytest
+from hypothesis import given
 
 from evobot.errors import EvobotError
 from evobot.robot.body import MAX_DEPTH, Body, Part
 from evobot.robot.catalogue import PART_TYPES, part_type
 from evobot.robot.hardware import check_hardware
-from tests.robots import CORE, robot
+from tests.robots import CORE, random_robots, robot
 
 ROOT = Part("Core", part_type("E"))
 
@@ -75,3 +78,14 @@ def test_robogen_hardware_has_four_analog_pins():
     two_more = "\t3 FixedBrick B 0\n\t\t0 IrSensor D0 0\n\t\t1 IrSensor D1 0\n"
     with pytest.raises(EvobotError, match="5 light and infrared"):
         check_hardware(robot(CORE + eyes + two_more), "robogen")
+
+
+@given(random_robots)
+def test_a_pickled_robot_is_the_same_and_carries_nothing_that_was_worked_out_for_it(grown):
+    fresh = pickle.dumps(grown)
+    assert grown.measures
+    assert len(grown.brain.layout.row) >= len(grown.motors)
+    copy = pickle.loads(fresh)
+    assert (copy, hash(copy), copy.to_json()) == (grown, hash(grown), grown.to_json())
+    assert copy.body.parts == grown.body.parts
+    assert pickle.dumps(grown) == fresh

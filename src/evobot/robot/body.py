@@ -1,17 +1,20 @@
 """A body: a tree of parts, each attached to a slot of its parent."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evobot.errors import EvobotError, quoted
-from evobot.robot.catalogue import PartType, Sensor
+from evobot.robot.catalogue import PartType, Sensor, part_type
 from evobot.robot.geometry import Geometry
 
 MAX_PARTS = 2000
 MAX_DEPTH = 200
+
+_Row = tuple[str, str, str | None, int, int, tuple[float, ...]]
+"""A part as plain data, with its type's letter."""
 
 
 class PartError(EvobotError):
@@ -74,7 +77,7 @@ class Part:
         return self.type.geometry(self.parameters)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Body:
     """A valid tree. `parts` may be given in any order, and is kept depth first, by slot.
 
@@ -90,6 +93,28 @@ class Body:
         if len(self.parts) > MAX_PARTS:
             raise EvobotError(f"the body has {len(self.parts)} parts; the limit is {MAX_PARTS}")
         object.__setattr__(self, "parts", _depth_first(self.parts, self.planar))
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Body) and self._plain == other._plain)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Callable[..., "Body"], tuple[object, ...]]:
+        return _restored_body, self._plain
+
+    @functools.cached_property
+    def _plain(self) -> tuple[tuple[_Row, ...], bool, tuple[Sensor, ...]]:
+        """Bodies are keys of many caches and cross between processes, and this is quick at both."""
+        rows = [
+            (part.id, part.type.letter, part.parent, part.slot, part.orientation, part.parameters)
+            for part in self.parts
+        ]
+        return tuple(rows), self.planar, self.senses
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        return hash(self._plain)
 
     @property
     def root(self) -> Part:
@@ -125,6 +150,20 @@ class Body:
         parts = {part.id: part for part in self.parts if part.id not in gone}
         parts.update((part.id, part) for part in put)
         return replace(self, parts=tuple(parts.values()))
+
+
+def _restored_body(rows: tuple[_Row, ...], planar: bool, senses: tuple[Sensor, ...]) -> Body:
+    """It was checked when it was first made, which takes ten times as long as this."""
+    body, parts = object.__new__(Body), tuple(map(_restored_part, rows))
+    vars(body).update(parts=parts, planar=planar, senses=senses, _plain=(rows, planar, senses))
+    return body
+
+
+def _restored_part(row: _Row) -> Part:
+    fields = vars(part := object.__new__(Part))
+    fields["id"], fields["type"], fields["parent"] = row[0], part_type(row[1]), row[2]
+    fields["slot"], fields["orientation"], fields["parameters"] = row[3:]
+    return part
 
 
 def _depth_first(parts: tuple[Part, ...], planar: bool) -> tuple[Part, ...]:

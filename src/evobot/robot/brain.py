@@ -1,7 +1,7 @@
 """A brain: a fully recurrent network, with inputs for sensors and outputs for motors."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -104,6 +104,15 @@ class Layout:
     hidden: tuple[Address, ...]
     kinds: tuple[Kind, ...]
 
+    def __reduce__(self) -> tuple[Callable[..., "Layout"], tuple[object, ...]]:
+        return _restored_layout, self._plain
+
+    @functools.cached_property
+    def _plain(self) -> tuple[object, ...]:
+        """Named tuples and enumerations are many times slower to pickle than plain ones."""
+        layers = (tuple(map(tuple, layer)) for layer in (self.inputs, self.outputs, self.hidden))
+        return tuple(layers), bytes(self.kinds)
+
     @property
     def targets(self) -> tuple[Address, ...]:
         return self.outputs + self.hidden
@@ -126,6 +135,12 @@ class Layout:
         if self.row[target] < len(self.inputs):
             raise EvobotError(f"neuron {target} is an input; name an output or a hidden neuron")
         return self.row[source], self.row[target] - len(self.inputs)
+
+
+@functools.lru_cache(maxsize=1024)
+def _restored_layout(layers: tuple[tuple[tuple[str, int], ...], ...], kinds: bytes) -> Layout:
+    inputs, outputs, hidden = (tuple(map(Address._make, layer)) for layer in layers)
+    return Layout(inputs, outputs, hidden, tuple(map(Kind, kinds)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,6 +195,9 @@ class Brain:
     def __hash__(self) -> int:
         return hash((self.layout, (self.parameters + 0).tobytes()))  # Adding 0 makes −0 into 0.
 
+    def __reduce__(self) -> tuple[Callable[..., "Brain"], tuple[object, ...]]:
+        return _restored_brain, (self.layout, self.weights.tobytes(), self.parameters.tobytes())
+
     @property
     def neurons(self) -> list[Neuron]:
         """The outputs, then the hidden neurons."""
@@ -192,6 +210,15 @@ class Brain:
         sources, targets, weights = self.layout.sources, self.layout.targets, decimals(self.weights)
         cells = np.argwhere(connected(len(self.layout.inputs), self.layout.kinds)).tolist()
         return {(sources[row], targets[column]): weights[row][column] for row, column in cells}
+
+
+def _restored_brain(layout: Layout, weights: bytes, parameters: bytes) -> Brain:
+    targets = len(layout.kinds)
+    return Brain(
+        layout,
+        np.ndarray((len(layout.inputs) + targets, targets), np.float32, bytearray(weights)),
+        np.ndarray((targets, len(PARAMETERS)), np.float32, bytearray(parameters)),
+    )
 
 
 def decimals(matrix: Singles) -> list[list[float]]:

@@ -256,6 +256,7 @@ PART_TYPES = (
 _BY_NAME = {name.lower(): kind for kind in PART_TYPES for name in (kind.name, kind.letter)}
 
 
+@functools.lru_cache(maxsize=64)
 def part_type(name: str) -> PartType:
     """Look a type up by its name or letter, in any case."""
     if name.lower() not in _BY_NAME:
