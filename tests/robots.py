@@ -10,7 +10,7 @@ from evobot.encodings.settings import EncodingSettings
 from evobot.files import File
 from evobot.randomness import stream
 from evobot.robot.catalogue import PART_TYPES
-from evobot.robot.hardware import BOARDS
+from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.robot.text import robot_from_text
 from evobot.worlds.modular.settings import ModularSettings
 from evobot.worlds.modular.simulation import episode_of
@@ -46,7 +46,7 @@ def simulation(text, **world):
 def direct_encoding(planar=True, hardware="any", brain=None, **body):
     settings = {"mode": "full", "body": {"parts": ADDABLE, **body}}
     checked = EncodingSettings.checked(settings | {"brain": brain or {"oscillator_share": 0.5}})
-    return DirectEncoding(checked, Origin(planar=planar, board=BOARDS[hardware]))
+    return DirectEncoding(checked, Origin(planar=planar, board=HARDWARE_LIMITS[hardware]))
 
 
 def random_robot(seed, planar=True):

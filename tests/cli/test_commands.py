@@ -2,7 +2,7 @@ import pytest
 
 import evobot as package
 from evobot.examples import examples
-from evobot.experiment.schema import as_data
+from evobot.experiment.data import as_data
 from tests.commands import BRIEF, as_options, evobot
 from tests.robots import CAR, WORM, robot
 

@@ -11,7 +11,7 @@ from evobot.encodings.settings import BodyVariation, EncodingSettings
 from evobot.randomness import stream
 from evobot.robot.brain import Address, Kind
 from evobot.robot.genes import BrainVariation, Genes
-from evobot.robot.hardware import BOARDS, check_hardware
+from evobot.robot.hardware import HARDWARE_LIMITS, check_hardware
 from evobot.robot.overlap import overlapping_parts
 from evobot.robot.robot import Robot
 from tests.robots import CAR, CORE, WORM, direct_encoding, random_robots, robot
@@ -22,7 +22,7 @@ ALWAYS = {operator.__name__: 0.6 for operator in operators.OPERATORS}
 
 def brain_encoding(text, **brain):
     settings = EncodingSettings.checked({"brain": brain})
-    return DirectEncoding(settings, Origin(robot(text), board=BOARDS["robogen"]))
+    return DirectEncoding(settings, Origin(robot(text), board=HARDWARE_LIMITS["robogen"]))
 
 
 def test_genes_are_the_weights_and_then_each_neurons_own():

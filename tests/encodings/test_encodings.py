@@ -12,12 +12,12 @@ from evobot.encodings.encoding import Origin
 from evobot.encodings.registry import ENCODINGS, make_encoding
 from evobot.encodings.settings import EncodingSettings
 from evobot.examples import examples
+from evobot.experiment.format_1 import with_old_defaults
 from evobot.files import File
 from evobot.randomness import stream
 from evobot.robot.brain import Kind
 from evobot.robot.genes import BrainVariation
-from evobot.robot.hardware import BOARDS, check_hardware
-from evobot.runs.schema import with_old_defaults
+from evobot.robot.hardware import HARDWARE_LIMITS, check_hardware
 from tests.algorithms.offline.histories import made_up_run
 from tests.robots import ADDABLE, CAR, WORM, robot
 
@@ -39,7 +39,7 @@ every_case = pytest.mark.parametrize("case", CASES)
 def build(case):
     name, mode, ancestor, planar = CASES[case]
     tables = {"brain": {"oscillator_share": 0.5}, "body": {"parts": ADDABLE, "max_parts": 14}}
-    origin = Origin(ancestor, planar=planar, board=BOARDS["robogen"])
+    origin = Origin(ancestor, planar=planar, board=HARDWARE_LIMITS["robogen"])
     return make_encoding(name, EncodingSettings.checked(tables | {"mode": mode}), origin, stream(0))
 
 

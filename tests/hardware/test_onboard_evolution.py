@@ -11,7 +11,7 @@ from scipy import stats
 
 from evobot.algorithms.online.mu_plus_one import MuPlusOne, MuPlusOneSettings
 from evobot.algorithms.online.records import TrialKind
-from evobot.algorithms.online.scheme import GeneSpace
+from evobot.algorithms.online.scheme import SearchSpace
 from evobot.hardware.board.board import memory_layout
 from evobot.hardware.onboard_library import Firmware, perceptron_network
 from evobot.worlds.arena.controller import Controller
@@ -91,7 +91,7 @@ def decisions_in_python(settings, start, first_dice, script):
             )
 
     bound = np.full(GENES, 4, np.float32)
-    scheme = Scripted(settings, 1, GeneSpace(-bound, bound, 0 * bound), 0, start)
+    scheme = Scripted(settings, 1, SearchSpace(-bound, bound, 0 * bound), 0, start)
     for trial in script:
         ticks = np.array(trial.rewards, np.float32).reshape(-1, settings.tick, 1)
         [ended] = next(records for tick in ticks if len(records := scheme.tell(tick, None)))

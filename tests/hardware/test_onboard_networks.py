@@ -10,7 +10,7 @@ from evobot.errors import EvobotError
 from evobot.experiment.schema import Experiment
 from evobot.hardware.onboard import onboard_files
 from evobot.robot.body import Body
-from evobot.robot.genes import BrainGenes
+from evobot.robot.genes import BrainSpace
 from evobot.robot.robot import Robot
 from evobot.worlds.arena.controller import Controller
 from evobot.worlds.arena.perceptron import PerceptronSettings
@@ -85,7 +85,7 @@ def test_a_brain_survives_settings_that_could_not_have_evolved_it(tmp_path):
 
 def test_a_gene_moves_a_brain_as_it_does_in_a_life(tmp_path):
     worm, inputs = robot(WORM), np.zeros((50, 6))
-    genes, step = BrainGenes.of(worm), np.array([1, -2, -0.5, 0.25, -3], np.float32)
+    genes, step = BrainSpace.of(worm), np.array([1, -2, -0.5, 0.25, -3], np.float32)
     files = onboard_files(worm, evobot.load_experiment("damage", {"evolution.good_enough": None}))
     outputs = compiled_outputs(files, tmp_path, inputs, motors=2, genome=step.ctypes)
     expected = simulated_outputs(genes.robot(genes.inherited + step), inputs, 0.04)

@@ -1,6 +1,7 @@
 """On-line experiments on modular robots."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from PIL import Image
 
 import evobot
 from evobot import EvobotError, EvobotWarning
-from evobot.robot.genes import BrainGenes
+from evobot.robot.genes import BrainSpace
 from tests.algorithms.online.worlds import SCHEMES
 from tests.drawing.watched import replay_of
 from tests.robots import CAR, WORM, random_robots, robot
@@ -72,10 +73,10 @@ def test_any_champion_can_be_had_as_a_robot(experiment, tmp_path):
 
 @given(random_robots)
 def test_genes_hold_a_whole_brain(ancestor):
-    genes = BrainGenes.of(ancestor)
+    genes = BrainSpace.of(ancestor)
     low, high = genes.bounds
     assert ((low <= genes.inherited) & (genes.inherited <= high)).all()
-    blank = BrainGenes.fitting(genes.robot(genes.resting), genes.inherited)
+    blank = replace(genes, ancestor=genes.robot(genes.resting))
     assert blank.robot(genes.inherited).brain.weights == pytest.approx(
         ancestor.brain.weights, abs=1e-5
     )
@@ -86,7 +87,7 @@ def test_genes_hold_a_whole_brain(ancestor):
 
 def test_oscillators_keep_one_beat_only_if_they_had_one():
     lengths = [
-        len(BrainGenes.of(robot(WORM.replace("0.8 0 ", f"{p} 0 "))).inherited) for p in (0.8, 3)
+        len(BrainSpace.of(robot(WORM.replace("0.8 0 ", f"{p} 0 "))).inherited) for p in (0.8, 3)
     ]
     assert lengths == [5, 6]
 

@@ -1,11 +1,13 @@
 """Runs stored by earlier versions. These files are never changed or made again."""
 
 import contextlib
+import json
 import shutil
 import sqlite3
 from pathlib import Path
 
 import pytest
+import tomli_w
 
 import evobot
 from evobot.experiment.evaluator import Evaluator
@@ -103,6 +105,28 @@ def test_an_old_study_keeps_its_defaults_in_the_runs_that_it_gains(tmp_path):
     old, new = (evobot.open_run(folder / f"runs/condition1-seed{n}").experiment for n in (1, 3))
     assert (new.world, new.robot.keep_brain) == (old.world, False)
     assert (new.world.on_overlap, new.world.overlap_test) == ("remove", "bounding-boxes")
+
+
+@pytest.mark.parametrize(
+    ("sample", "old"),
+    [
+        (SAMPLES / "walker", {"on_overlap": "remove", "overlap_test": "bounding-boxes"}),
+        (OLD_MEDEA, {"contact": "stick", "shadows": False}),
+    ],
+    ids=["3-D", "arena"],
+)
+def test_the_experiment_file_of_an_old_run_means_what_it_meant(sample, old, tmp_path):
+    folder = shutil.copytree(sample, tmp_path / "run")
+    with connect(folder) as store:
+        [(settings,)] = store.execute("SELECT value FROM facts WHERE name = 'experiment'")
+        files = dict(store.execute("SELECT name, content FROM files"))
+    (folder / "inputs").mkdir()
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    (folder / "experiment.toml").write_text(tomli_w.dumps(json.loads(settings)))
+    from_file = evobot.load_experiment(folder / "experiment.toml")
+    assert {name: getattr(from_file.world, name) for name in old} == old
+    assert from_file == evobot.open_run(folder).experiment
 
 
 @pytest.mark.parametrize("sample", [SAMPLES / "island", OLD_MEDEA], ids=lambda path: path.name)

@@ -198,3 +198,27 @@ def test_a_tasks_chance_depends_on_the_seed_and_the_start():
 def test_a_misspelt_hook_is_pointed_out(name):
     with pytest.warns(evobot.EvobotWarning, match=f"never calls Mine.{name}; did you mean"):
         type("Mine", (evobot.Task,), {name: lambda self, trial: None})
+
+
+class NeedsWheels(evobot.Task):
+    @classmethod
+    def check_robot(cls, robot):
+        if not any("Wheel" in part.type.name for part in robot.body.parts):
+            raise evobot.EvobotError("the robot has no wheel; add one")
+
+    def score(self, trial):
+        return 1.0
+
+
+def test_a_robot_that_its_task_turns_away_fails_without_a_trial():
+    world = {"world": {"duration": 0.2}}
+    car, worm = evobot.evaluate([robot(CAR), robot(WORM)], world, task=NeedsWheels).scores
+    assert (car.fitness, worm.failure, worm.trials) == (1.0, "the robot has no wheel", ())
+    with pytest.raises(evobot.EvobotError, match="no wheel; add one"):
+        evobot.simulate(robot(WORM), world, task=NeedsWheels)
+
+
+def test_a_reward_turns_a_robot_away_in_fresh_trials_too():
+    changes = {"task": "phototaxis", "world.lights": [{"position": [1, 0, 0.1]}]}
+    with pytest.raises(evobot.EvobotError, match="has no light sensor"):
+        evobot.simulate("snake", "damage", changes=changes | {"world.faults": []})

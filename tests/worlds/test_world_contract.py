@@ -32,7 +32,7 @@ def life_of(kind):
     tables = {"world": world, "robot": GROUPS[kind], "evolution": evolution}
     evaluator = Evaluator(evobot.load_experiment(tables))
     ancestor, _ = evaluator.ancestor()
-    low, high = evaluator.world.genome(ancestor).bounds
+    low, high = evaluator.world.gene_space(ancestor).bounds
     genomes = np.random.default_rng(0).uniform(low, high, (3, len(low))).astype(np.float32)
     return evaluator, ancestor, genomes
 
@@ -65,12 +65,13 @@ def test_a_score_depends_on_the_robot_and_the_seed(kind):
 
 def test_no_validation_or_screening_depends_on_the_rest_of_its_batch(kind):
     evaluator, ancestor, genomes = life_of(kind)
-    genome = evaluator.world.genome(ancestor)
+    genome = evaluator.world.gene_space(ancestor)
     robots = list(map(genome.robot, genomes))
     assert evaluator(robots, [4, 5, 6])[1:] == evaluator(robots[1:], [5, 6])
     model = evaluator.world.changed(robots=1)
     together, alone = (
-        model.imagine(genome, evaluator.reward(), rows, STEPS, 4) for rows in (genomes, genomes[2:])
+        model.predict_rewards(genome, evaluator.reward(), rows, STEPS, 4)
+        for rows in (genomes, genomes[2:])
     )
     assert (len(set(together)), together[2]) == (3, alone[0])
 
@@ -79,7 +80,7 @@ def test_no_validation_or_screening_depends_on_the_rest_of_its_batch(kind):
 def test_the_cases_of_an_audit_score_together_as_they_do_apart(kind, is_life):
     evaluator = life_of(kind)[0] if is_life else evaluator_of(kind)
     world, task = evaluator.world, evaluator.fitness()
-    robot = world.genome(life_of(kind)[1]).robot(life_of(kind)[2][0])
+    robot = world.gene_space(life_of(kind)[1]).robot(life_of(kind)[2][0])
     cases = dict(enumerate(world.perturbed(seed=1, turned=True).values()))
     apart = {seed: case.evaluate([robot], task, [seed])[0] for seed, case in cases.items()}
     assert world.evaluate_cases(robot, task, cases) == apart
@@ -141,7 +142,7 @@ def test_observations_and_readings_neither_share_memory_nor_stay_constant(kind):
 def test_the_seed_and_the_genomes_make_a_difference(kind):
     usual, other, idle = opened(kind), opened(kind, seed=2), opened(kind)
     evaluator, ancestor, _ = life_of(kind)
-    idle.install(np.tile(evaluator.world.genome(ancestor).resting, (3, 1)))
+    idle.install(np.tile(evaluator.world.gene_space(ancestor).resting, (3, 1)))
     moves = [simulation.advance(STEPS) for simulation in (usual, other, idle)]
     assert not np.array_equal(moves[0].translation, moves[1].translation)
     assert moves[0].commands.any()

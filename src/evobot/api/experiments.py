@@ -10,12 +10,14 @@ from evobot.api.robots import load_robot
 from evobot.arguments import check_flags, check_type
 from evobot.errors import EvobotError, quoted, suggestion, warn
 from evobot.examples import examples
+from evobot.experiment.data import as_data
 from evobot.experiment.draft import Draft
 from evobot.experiment.robot_files import AnyRobot, holds_controller, warn_of_overlap
-from evobot.experiment.schema import Experiment, as_data
+from evobot.experiment.schema import Experiment
 from evobot.files import File
 from evobot.plugins import FROM_PYTHON, PythonObject
 from evobot.runs.folder import EXPERIMENT, INPUTS, STORE
+from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Store
 from evobot.tasks.registry import PythonTask, name_of
 from evobot.trust import remember
@@ -91,7 +93,7 @@ def robot_and_experiment(
 
 def warn_of_old_physics(run: Path) -> None:
     with Store(run) as store:
-        if change := store.physics_change():
+        if change := ScoringHistory(store).physics_change():
             warn(
                 f"the physics has changed since this run, {change}; its robots will score otherwise"
             )

@@ -9,7 +9,7 @@ from evobot.experiment.robot_files import reassembled
 from evobot.robot.assembly import PlacedPart, assemble
 from evobot.robot.brain import PARAMETERS, TUNABLE, Neuron
 from evobot.robot.geometry import Frame, quaternion_of
-from evobot.robot.hardware import BOARDS
+from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.robot.robot import Robot, extensions_of, motor_kinds
 from evobot.worlds.arena.controller import Controller
 from evobot.worlds.modular.placement import place
@@ -58,7 +58,7 @@ def describe_robot(robot: Robot) -> dict[str, Any]:
             for (source, target), weight in weights
             if weight
         ],
-        "robogen_hardware_excess": BOARDS["robogen"].excess(robot.body, len(layout.hidden))
+        "robogen_hardware_excess": HARDWARE_LIMITS["robogen"].excess(robot.body, len(layout.hidden))
         or next(iter(extensions_of(robot)), None),
     }
 

@@ -39,6 +39,7 @@ from evobot.experiment.schema import (
 from evobot.runs.offline_history import OfflineHistory
 from evobot.runs.online_history import OnlineHistory
 from evobot.runs.replay import rewound
+from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Store
 from evobot.score import Score
 from evobot.tasks.registry import PythonTask
@@ -214,7 +215,7 @@ class _OfflineRun(Playlist):
             history, unit = OfflineHistory(store), self._unit(store)
             birth, [born] = history.birth(individual), history.cohort([individual]).generation
             was_champion = history.standing(int(born)).champion == individual
-            is_old = individual <= store.spent_in_old_physics()
+            is_old = individual <= ScoringHistory(store).spent_in_old_physics()
         if birth.robot is None:
             raise EvobotError(f"individual {individual} never developed a body; choose another")
         request, stored = self._request, birth.score
@@ -317,9 +318,9 @@ class _OnlineRun(Playlist):
         first, evaluator = max(last - self._stretch_steps, 0), self._evaluator()
         with Store(self._folder) as store, rewound(evaluator, store, first) as driver:
             caption = self._title, *self._performance(store, first, last)
-            if first < store.spent_in_old_physics() * self._trial_steps:
+            if first < ScoringHistory(store).spent_in_old_physics() * self._trial_steps:
                 caption += (_OLD_PHYSICS,)
-            elif first < store.spent_on_other_task() * self._trial_steps:
+            elif first < ScoringHistory(store).spent_on_other_task() * self._trial_steps:
                 caption += (_OLD_TASK,)
             return self._camera.stretch(self._world.settings, driver, first, last, caption)
 

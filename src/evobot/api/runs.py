@@ -12,9 +12,10 @@ from evobot.errors import EvobotError, located
 from evobot.executors.executor import Executor, threads
 from evobot.executors.servers.addresses import parse_addresses
 from evobot.executors.servers.client import ServerExecutor
+from evobot.experiment.data import users_code
 from evobot.experiment.draft import Draft
 from evobot.experiment.evaluator import Evaluator
-from evobot.experiment.schema import Experiment, users_code
+from evobot.experiment.schema import Experiment
 from evobot.files import unused_folder
 from evobot.runs import folder as folders
 from evobot.runs import lifecycle

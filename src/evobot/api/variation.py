@@ -12,7 +12,7 @@ from evobot.encodings.settings import BodyVariation, EncodingSettings
 from evobot.encodings.vector import VectorEncoding
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.robot.genes import BrainVariation
-from evobot.robot.hardware import BOARDS, Board, Profile
+from evobot.robot.hardware import HARDWARE_LIMITS, HardwareLimits, Profile
 from evobot.robot.robot import Robot
 from evobot.worlds.arena.controller import Controller
 
@@ -122,11 +122,11 @@ def _settings(mode: str, given: dict[str, Any]) -> EncodingSettings:
     return EncodingSettings.checked({"mode": mode, **tables}, lambda key: f"`{key[1]}=`")
 
 
-def _board(hardware: Profile) -> Board:
-    if not isinstance(hardware, str) or hardware not in BOARDS:
-        hint = suggestion(str(hardware), BOARDS)
+def _board(hardware: Profile) -> HardwareLimits:
+    if not isinstance(hardware, str) or hardware not in HARDWARE_LIMITS:
+        hint = suggestion(str(hardware), HARDWARE_LIMITS)
         raise EvobotError(f"`hardware=` is {quoted(hardware)}; {hint}")
-    return BOARDS[hardware]
+    return HARDWARE_LIMITS[hardware]
 
 
 def _generator(seed: Seed) -> Generator:

@@ -11,7 +11,7 @@ from evobot.errors import EvobotError
 from evobot.experiment.draft import Draft
 from evobot.experiment.schema import Experiment
 from evobot.files import File
-from evobot.robot.hardware import BOARDS, Profile
+from evobot.robot.hardware import HARDWARE_LIMITS, Profile
 from evobot.robot.robot import Robot
 from evobot.settings import Key, NoEffectError, holds
 from evobot.worlds.modular.settings import ModularSettings
@@ -99,7 +99,7 @@ class Design:
     @functools.cached_property
     def faults(self) -> dict[str, list[str]]:
         """What keeps the robot from being tried, each with the ids of the parts concerned."""
-        robot, board = self.robot, BOARDS[self.hardware]
+        robot, board = self.robot, HARDWARE_LIMITS[self.hardware]
         faults = {f"{one} and {other} overlap.": [one, other] for one, other in robot.overlaps}
         if excess := board.excess(robot.body, len(robot.brain.layout.hidden)):
             fault = f"The robot has {excess}. Remove some, or set Board to “any”."

@@ -15,7 +15,7 @@ from evobot.editor.settings_text import with_value
 from evobot.errors import EvobotError
 from evobot.experiment.draft import Draft, find_file
 from evobot.files import File
-from evobot.robot.hardware import BOARDS
+from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.robot.robot import Robot
 from evobot.robot.standard import names_standard_body
 from evobot.user_code import require_trust
@@ -52,7 +52,7 @@ def opened(robot: str | None, world: str | None, trust: bool) -> Opened:
         robot = named if names_standard_body(named, folder) else str(folder / named)
     body, robot_file = _robot(robot, experiment.robot, planar)
     text = experiment.text
-    if text == NEW_EXPERIMENT and not BOARDS["robogen"].excess(body.body, 0):
+    if text == NEW_EXPERIMENT and not HARDWARE_LIMITS["robogen"].excess(body.body, 0):
         text = with_value(text, ("robot", "hardware"), "robogen")
 
     def find(name: str) -> File:

@@ -16,7 +16,7 @@ from evobot.editor.form import Form, paragraphs
 from evobot.editor.workspace import Workspace
 from evobot.experiment.schema import style_of
 from evobot.files import File
-from evobot.robot.hardware import BOARDS
+from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.settings import Key
 from evobot.tasks.registry import built_in_tasks
 from evobot.viewer.widgets import set_value
@@ -90,7 +90,7 @@ class WorldPanel:
         )
         form.choice(
             "Board",
-            [*BOARDS],
+            [*HARDWARE_LIMITS],
             lambda: workspace.design.hardware,
             _setter(workspace, "robot", "hardware"),
             "Whose limits on motors and sensors the robot must keep to.",

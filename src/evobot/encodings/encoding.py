@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from evobot.encodings.settings import EncodingSettings
 from evobot.errors import EvobotError
-from evobot.robot.hardware import BOARDS, Board
+from evobot.robot.hardware import HARDWARE_LIMITS, HardwareLimits
 from evobot.robot.phenotype import Phenotype
 from evobot.robot.senses import Sense
 
@@ -31,7 +31,7 @@ class Origin:
     ancestor: Phenotype | None = None
     keep_brain: bool = False
     planar: bool = True
-    board: Board = BOARDS["any"]
+    board: HardwareLimits = HARDWARE_LIMITS["any"]
     senses: tuple[Sense, ...] = ("imu",)
 
 

@@ -1,18 +1,21 @@
 """Mistakes that lie between two tables of an experiment. Keys are from the top of the file."""
 
+import re
 from typing import Any
 
 from evobot.algorithms.offline.settings import OfflineEvolution
+from evobot.errors import quoted, suggestion
 from evobot.files import File
 from evobot.settings import SettingError, UnusedSettingError, within
-from evobot.tasks.registry import SCRIPT_SUFFIX, Style, built_in_tasks
+from evobot.tasks.registry import SCRIPT_SUFFIX, TASKS, Style, built_in_tasks
 from evobot.tasks.reward import Reward
 from evobot.worlds.arena.perceptron import GENE_LIMIT
 from evobot.worlds.world import RADIO, World
+from evobot.worlds.world_set import WorldSet
 
 
-def check_task(task: str | File, style: Style, world: Any) -> None:
-    suitable = built_in_tasks(world.kind, style)
+def check_task(task: str | File, style: Style, worlds: WorldSet) -> None:
+    suitable = built_in_tasks(worlds.first.settings.kind, style)
     if isinstance(task, File):
         is_suitable = style is not Reward or task.suffix != SCRIPT_SUFFIX
     else:
@@ -24,9 +27,17 @@ def check_task(task: str | File, style: Style, world: Any) -> None:
         names = "".join(f'"{name}", ' for name in suitable)
         fix = f"use {names}or a .py file with an evobot.{style.__name__}"
         raise SettingError("task", f"{why}; {fix}")
-    for need in suitable[task].needs if isinstance(task, str) else ():
-        if not getattr(world, need):
-            raise SettingError("task", f"{task} needs {need}, and there are none; add world.{need}")
+    if isinstance(task, str) and (need := worlds.unmet_need(suitable[task].needs)):
+        raise SettingError("task", f"{task} needs {need}")
+
+
+def check_measures(evolution: OfflineEvolution, task: Style, worlds: WorldSet) -> None:
+    """For a built-in task. What a user's task measures is known only once it has scored."""
+    known = worlds.measure_names(next(row.measures for row in TASKS if row.task is task))
+    for name, key in evolution.measures.items():
+        if name not in known and re.sub(r"_[1-9]\d*", "_1", name, count=1) not in known:
+            problem = f"this world and task give no measure {quoted(name)}"
+            raise SettingError(key, f"{problem}; {suggestion(name, known)}")
 
 
 def check_model(model: World[Any, Any] | None, world: World[Any, Any], screens: bool) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from evobot.errors import EvobotError, located, quoted, warn
+from evobot.experiment.format_1 import restore_old_defaults
 from evobot.experiment.robot_files import AnyRobot, file_of
 from evobot.experiment.schema import SCHEMES, Experiment, scheme_of, world_of
 from evobot.files import CHAMPION, STORE, File
@@ -74,7 +75,8 @@ class Draft:
             return f"{file.place(line) if line else file.name}: {dotted(key)}"
 
         name = path.resolve().parent.name if path.stem == "experiment" else path.stem
-        return cls(name, _parse(file), locate, lambda n: find_file(n, path.parent), (file,))
+        restore_old_defaults(data := _parse(file))
+        return cls(name, data, locate, lambda n: find_file(n, path.parent), (file,))
 
     @classmethod
     def from_robogen(cls, file: File) -> "Draft":

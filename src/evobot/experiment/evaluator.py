@@ -16,7 +16,7 @@ from evobot.experiment.schema import (
 )
 from evobot.files import File
 from evobot.plugins import FROM_PYTHON
-from evobot.robot.hardware import BOARDS
+from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.robot.phenotype import Phenotype
 from evobot.score import Score
 from evobot.tasks.fitness import Fitness, RewardFitness
@@ -58,9 +58,8 @@ class Evaluator:
     def fitness(self) -> Fitness:
         """Load the task, and see that the world has what it needs. This runs a user's file."""
         fitness = self._loaded()
-        for need in fitness.task.needs:
-            if not all(getattr(w.settings, need, None) for w in self.worlds.worlds.values()):
-                raise EvobotError(f"it needs {need}, and there are none; add world.{need}", "task")
+        if need := self.worlds.unmet_need(fitness.task.needs):
+            raise EvobotError(f"it needs {need}", "task")
         return fitness
 
     def _loaded(self) -> Fitness:
@@ -89,7 +88,7 @@ class Evaluator:
     def origin(self) -> Origin:
         """What off-line evolution starts from, and what its robots must fit."""
         settings = self.experiment.robot
-        board = BOARDS[settings.hardware]
+        board = HARDWARE_LIMITS[settings.hardware]
         origin = Origin(*self.ancestor(), settings.planar is not False, board)
         if (senses := getattr(settings, "senses", None)) is not None:
             return replace(origin, senses=senses)

@@ -1,10 +1,7 @@
 """An experiment: what evolves, in which world, for which task, and by which scheme."""
 
-import contextlib
-import functools
 import re
-from collections.abc import Callable, Iterator, Set
-from dataclasses import replace
+from collections.abc import Set
 from pathlib import PurePath
 from typing import Annotated, Any, Self
 
@@ -26,7 +23,7 @@ from evobot.algorithms.online.settings import SchemeSettings
 from evobot.encodings.settings import GaitVariation
 from evobot.errors import quoted, suggestion
 from evobot.experiment.board import BoardSettings, check_board
-from evobot.experiment.compatibility import check_model, check_offline, check_task
+from evobot.experiment.compatibility import check_measures, check_model, check_offline, check_task
 from evobot.experiment.study import StudySettings
 from evobot.files import File
 from evobot.plugins import FROM_PYTHON
@@ -42,19 +39,11 @@ from evobot.worlds.world_set import Across, WorldSet
 
 _WORLD_TABLES = Variants("world.kind", {kind: w.settings_type for kind, w in WORLDS.items()})
 _ROBOT_TABLES = Variants("world.kind", {kind: w.robot_settings_type for kind, w in WORLDS.items()})
-SCHEMES = Variants(
-    "evolution.scheme",
-    {
-        "offline": OFFLINE_SETTINGS,
-        **ONLINE_TABLES,
-    },
-)
+SCHEMES = Variants("evolution.scheme", {"offline": OFFLINE_SETTINGS, **ONLINE_TABLES})
 
 VARIED_TABLES = {"world": _WORLD_TABLES, "robot": _ROBOT_TABLES, "evolution": SCHEMES}
 
 MAX_WORLDS = 32
-
-_CODE = ("task", "evolution.algorithm", "evolution.encoding")
 
 _UNKNOWN_TO_A_MODEL = {
     "robots",
@@ -179,19 +168,21 @@ class Experiment(Settings):
     def _check(self) -> Self:
         if self.board:
             check_board(self.board, self.world, self.evolution, in_study=self.study is not None)
-        # What one condition of a study has no use for, another may need. Each is checked alone.
-        has_grid = self.study is not None and self.study.grid
-        with contextlib.suppress(*[UnusedSettingError] if has_grid else []):
+        try:
             _check_across_tables(self)
+        except UnusedSettingError:
+            # What one condition of a study has no use for, another may need. Each is checked alone.
+            if not (self.study and self.study.grid):
+                raise
         return self
 
 
 def _check_across_tables(experiment: Experiment) -> None:
-    world, evolution = world_of(experiment), experiment.evolution
+    task, evolution, worlds = experiment.task, experiment.evolution, worlds_of(experiment)
     _check_worlds_table(experiment)
-    for name, own in worlds_of(experiment).worlds.items():
-        if isinstance(experiment.task, File) or not experiment.task.startswith(FROM_PYTHON):
-            check_task(experiment.task, style_of(experiment), own.settings)
+    if isinstance(task, File) or not task.startswith(FROM_PYTHON):
+        check_task(task, style_of(experiment), worlds)
+    for name, own in worlds.worlds.items():
         try:
             own.check(experiment.robot, _usage(experiment))
         except SettingError as error:
@@ -200,8 +191,12 @@ def _check_across_tables(experiment: Experiment) -> None:
             raise
     if isinstance(evolution, OfflineEvolution):
         check_offline(evolution, experiment.robot, experiment.world)
+        has_grid = experiment.study and experiment.study.grid  # It may change the task or worlds.
+        if not has_grid and (built_in := built_in_task(experiment)):
+            check_measures(evolution, built_in, worlds)
     # Last, or the model would be blamed for the mistakes that it copies from the world.
-    check_model(model_of(experiment), world, getattr(evolution, "screening", None) is not None)
+    scheme = scheme_of(experiment)
+    check_model(model_of(experiment), worlds.first, screens=bool(scheme and scheme.screens))
 
 
 def _check_worlds_table(experiment: Experiment) -> None:
@@ -216,12 +211,14 @@ def _check_worlds_table(experiment: Experiment) -> None:
 
 
 def _usage(experiment: Experiment) -> Usage:
-    task, evolution = built_in_task(experiment), experiment.evolution
-    usage = Usage(getattr(evolution, "scheme", None), needs=task.needs if task else None)
-    usage = replace(usage, bodies_evolve=getattr(evolution, "mode", None) == "full")
-    if scheme := scheme_of(experiment):
-        return replace(usage, is_online=True, uses_radio=bool(scheme.radio_interval))
-    return usage
+    task, evolution, scheme = built_in_task(experiment), experiment.evolution, scheme_of(experiment)
+    return Usage(
+        scheme=evolution.scheme if evolution else None,
+        is_online=scheme is not None,
+        uses_radio=bool(scheme and scheme.radio_interval),
+        needs=task.needs if task else None,
+        bodies_evolve=isinstance(evolution, OfflineEvolution) and evolution.mode == "full",
+    )
 
 
 def scheme_of(experiment: Experiment) -> SchemeSettings | None:
@@ -264,51 +261,3 @@ def built_in_task(experiment: Experiment) -> Style | None:
 def has_python_task(experiment: Experiment) -> bool:
     task = experiment.task
     return task.suffix == ".py" if isinstance(task, File) else task.startswith(FROM_PYTHON)
-
-
-def users_code(experiment: Experiment) -> dict[str, File]:
-    """The files of code that the experiment names, by key. A run may go on with mended ones."""
-    files: dict[str, File] = {}
-    settings = by_key(as_data(experiment, lambda file: files.setdefault(file.name, file).name))
-    names = {key: str(name) for key, name in settings.items() if role_of(key) in _CODE}
-    return {key: files[name] for key, name in names.items() if name in files}
-
-
-def by_key(data: dict[str, Any]) -> dict[str, Any]:
-    """Settings by dotted key. Each piece of code on a study's grid has a key of its own."""
-    flat: dict[str, Any] = {}
-    for key, value in dotted(data):
-        if isinstance(value, list) and role_of(key) in _CODE:
-            flat |= {f"{key}.{number}": one for number, one in enumerate(value)}
-        else:
-            flat[key] = value
-    return flat
-
-
-def role_of(key: str) -> str:
-    """The setting that a key stands for, if it is an item of a study's grid; or else the key."""
-    return key.removeprefix("study.grid.").rstrip(".0123456789")
-
-
-def as_data(experiment: Experiment, name_file: Callable[[File], str]) -> dict[str, Any]:
-    """Every setting, defaults too, so that a later change of default cannot change a run.
-
-    A study keeps only what was written, since its grid may change which defaults apply.
-    """
-    sparse = experiment.study is not None
-    data = experiment.model_dump(
-        mode="json", exclude_none=True, exclude_unset=sparse, context=name_file
-    )
-    for key, value in experiment._set_aside.items():
-        *tables, name = key.split(".")
-        functools.reduce(lambda table, step: table.setdefault(step, {}), tables, data)[name] = value
-    return data
-
-
-def dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each setting in nested tables, under its dotted key. An empty table is a setting too."""
-    for name, value in table.items():
-        if isinstance(value, dict) and value:
-            yield from dotted(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value

@@ -85,11 +85,14 @@ def setting_of(
         problem = "this experiment has several worlds, and an environment has one"
         raise EvobotError(f'{problem}; give that one\'s settings, as `world={{"world": ...}}`')
     evaluator = Evaluator(experiment, task)
-    if loaded is None and default and experiment.robot.file is None:
-        return evaluator.world.ancestor(experiment.robot, load_robot(default)), evaluator
-    if loaded is None:
-        return evaluator.ancestor()[0], evaluator
-    return admitted(loaded, evaluator, "robot" if robot is loaded else str(robot)), evaluator
+    if loaded is not None:
+        driven: Any = admitted(loaded, evaluator, "robot" if robot is loaded else str(robot))
+    elif default and experiment.robot.file is None:
+        driven = evaluator.world.ancestor(experiment.robot, load_robot(default))
+    else:
+        driven = evaluator.ancestor()[0]
+    evaluator.fitness().task.check_robot(driven)
+    return driven, evaluator
 
 
 def chosen(names: Sequence[str] | str, features: Mapping[str, Feature]) -> list[Feature]:

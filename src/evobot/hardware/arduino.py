@@ -13,13 +13,13 @@ from evobot.hardware.wiring import Connection, Wiring, assign_pins, output_signs
 from evobot.robot.brain import BIAS, GAIN, PERIOD, PHASE, TAU, Address, Brain, Kind, Singles
 from evobot.robot.catalogue import Sensor
 from evobot.robot.geometry import Motor
-from evobot.robot.hardware import BOARDS
+from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.robot.robot import Robot, refuse_extensions
 from evobot.worlds.arena.controller import Controller
 
 HEADER = "NeuralNetwork.h"
 
-_BOARD = BOARDS["robogen"]
+_BOARD = HARDWARE_LIMITS["robogen"]
 _IMU_VALUES = 6
 # As RoboGen's sketch numbers them.
 _CODES: dict[Motor | Sensor, int] = {

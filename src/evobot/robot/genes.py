@@ -198,10 +198,10 @@ UNITS = {
 
 
 @dataclass(frozen=True)
-class BrainGenes:
-    """A robot's genes as on-line schemes want them, all on one scale.
+class BrainSpace:
+    """The `GeneSpace` of a modular robot's brain, in which on-line schemes search.
 
-    Each is measured from the middle of its usual range, in units that let one σ suit all.
+    Each gene is measured from the middle of its usual range, in units that let one σ suit all.
     Oscillators whose periods are equal in `ancestor` share one gene.
     """
 
@@ -212,18 +212,9 @@ class BrainGenes:
     def of(cls, ancestor: "Robot") -> Self:
         brain = ancestor.brain
         periods = brain.parameters[[kind.is_rhythmic for kind in brain.layout.kinds], PERIOD]
-        return cls._sharing(ancestor, shared_period=len(set(periods.tolist())) == 1)
-
-    @classmethod
-    def fitting(cls, relative: "Robot", genes: Singles) -> Self:
-        """Those of the run that made both, whose periods may have become equal by chance."""
-        free = cls._sharing(relative, shared_period=False)
-        return free if len(free._genes) == len(genes) else cls._sharing(relative, True)
-
-    @classmethod
-    def _sharing(cls, ancestor: "Robot", shared_period: bool) -> Self:
-        settings = BrainVariation.checked({"shared_period": shared_period, **UNITS})
-        return cls(ancestor, Genes.of(ancestor.brain.layout, settings))
+        is_shared = len(set(periods.tolist())) == 1
+        settings = BrainVariation.checked({"shared_period": is_shared, **UNITS})
+        return cls(ancestor, Genes.of(brain.layout, settings))
 
     @property
     def inherited(self) -> Singles:

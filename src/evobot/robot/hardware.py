@@ -16,7 +16,7 @@ Profile = Literal["any", "robogen"]
 
 
 @dataclass(frozen=True)
-class Board:
+class HardwareLimits:
     """The most of each thing that a board takes. Any pin may serve as a digital one."""
 
     inputs: int = MAX_NEURONS // 4
@@ -70,15 +70,17 @@ def _needs_of(kind: PartType) -> tuple[int, ...]:
     return motors, kind.motors.count(Motor.ROTATION), analog, values, pins
 
 
-BOARDS: dict[Profile, Board] = {
-    "any": Board(),
-    "robogen": Board(inputs=20, motors=8, hidden=20, rotation_motors=3, analog_pins=4, pins=16),
+HARDWARE_LIMITS: dict[Profile, HardwareLimits] = {
+    "any": HardwareLimits(),
+    "robogen": HardwareLimits(
+        inputs=20, motors=8, hidden=20, rotation_motors=3, analog_pins=4, pins=16
+    ),
 }
 
 
 def check_hardware(robot: Robot, profile: Profile) -> None:
     if profile == "robogen":
         refuse_extensions(robot, "RoboGen's board", 'set robot.hardware = "any"')
-    if excess := BOARDS[profile].excess(robot.body, len(robot.brain.layout.hidden)):
+    if excess := HARDWARE_LIMITS[profile].excess(robot.body, len(robot.brain.layout.hidden)):
         way_out = "" if profile == "any" else ', or set robot.hardware = "any"'
         raise EvobotError(f"the robot has {excess} for {profile!r} hardware; remove some{way_out}")

@@ -2,9 +2,10 @@
 
 import contextlib
 import os
+import re
 import tomllib
-from collections.abc import Iterator, Mapping, MutableMapping
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import Any, NamedTuple
 
 import filelock
@@ -23,6 +24,11 @@ INPUTS = "inputs"
 MEMBERS = "runs"
 MAPPING = "repertoire"
 LOCK = ".lock"
+
+_NOT_ON_WINDOWS = re.compile(
+    r'[<>:"\\|?*\x00-\x1f]|[ .]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$))', re.IGNORECASE
+)
+"""Characters that a file's name cannot have there, and the start of a name that is a device's."""
 
 
 @contextlib.contextmanager
@@ -61,6 +67,26 @@ def members_in(folder: Path) -> list[Path]:
     return [store.parent for store in folder.glob(f"{MEMBERS}/condition*-seed*/{STORE}")]
 
 
+def input_name(file: File, files: Mapping[str, bytes]) -> str:
+    """A file's name among a run's `files`: its own, or a numbered one if another has that."""
+    own, number = PurePath(_portable(PurePath(file.name).name)), 1
+    taken = {name.casefold() for name in files}  # Some disks do not tell cases apart.
+    name = f"{INPUTS}/{own}"
+    while files.get(name) != file.content and name.casefold() in taken:
+        number += 1
+        name = f"{INPUTS}/{own.stem}-{number}{own.suffix}"
+    return name
+
+
+def _portable(name: str) -> str:
+    """A name that any system can give a file. One that is not UTF-8 is taken as Latin-1."""
+    try:
+        name.encode()
+    except UnicodeError:
+        name = os.fsencode(name).decode("latin-1")
+    return _NOT_ON_WINDOWS.sub("_", name)
+
+
 class Copies(NamedTuple):
     """A store's experiment and inputs as files, for people to read and to run again."""
 
@@ -79,6 +105,15 @@ class Copies(NamedTuple):
         if self._is_same_experiment():
             del contents[self.folder / EXPERIMENT]
         return [p for p in contents if os.path.isfile(p) and File.read(p).content != contents[p]]
+
+    def edited_among(self, given: Iterable[File]) -> dict[str, bytes]:
+        """Those of the given files that are inputs' copies, changed where they lie; by name."""
+        contents = {os.path.realpath(file.name): file.content for file in given}
+        return {
+            name: now
+            for name, stored in self.files.items()
+            if (now := contents.get(os.path.realpath(self.folder / name), stored)) != stored
+        }
 
     def write(self, ledger: Ledger) -> None:
         for name, content in self.contents().items():

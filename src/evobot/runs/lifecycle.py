@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from evobot.errors import EvobotError, quoted, warn
-from evobot.experiment.schema import Experiment, as_data, by_key, users_code
+from evobot.experiment.data import as_data, by_key, users_code
+from evobot.experiment.mapping import lacks_repertoire
+from evobot.experiment.schema import Experiment
 from evobot.files import File, disk_errors, path_within
 from evobot.ledger import Ledger
 from evobot.runs import folder as folders
@@ -24,8 +26,9 @@ from evobot.runs.folder import (
     STORE,
 )
 from evobot.runs.progress import Listener
-from evobot.runs.repertoire import lacks_repertoire, repertoire_file
-from evobot.runs.store import NEW_TASK, Store, versions_for
+from evobot.runs.repertoire import repertoire_file
+from evobot.runs.scoring_history import NEW_TASK, ScoringHistory
+from evobot.runs.store import Store, versions_for
 
 EXTENSIBLE = ("evolution.generations", "evolution.evaluations", "study.replicates")
 
@@ -62,12 +65,10 @@ def refuse_if_taken(folder: Path, experiment: Experiment, overwrite: bool) -> No
     elif not overwrite:
         problem = "a run is here; `resume(...)` it, choose another `out=`, or add `overwrite=True`"
         raise EvobotError(problem, str(folder))
-    is_in_the_way = os.path.lexists(folder / MAPPING) and folder / MAPPING not in _own_members(
-        folder
-    )
-    if is_in_the_way and lacks_repertoire(experiment) and not experiment.study:
+    mapping, will_map = folder / MAPPING, lacks_repertoire(experiment) and not experiment.study
+    if will_map and os.path.lexists(mapping) and mapping not in _own_members(folder):
         problem = "the run would make its repertoire here; move this, or choose another `out=`"
-        raise EvobotError(problem, str(folder / MAPPING))
+        raise EvobotError(problem, str(mapping))
     if experiment.study:
         path_within(folder, folders.member_name(1, experiment.seed))
         if others := set(folders.members_in(folder)).difference(_own_members(folder)):
@@ -135,7 +136,8 @@ def prepare_to_resume(store: Store, experiment: Experiment) -> None:
     mended = users_code(old).keys() & users_code(experiment).keys()
     for key in (key for key in changed if key not in mended):
         _check_change(key, before.get(key), after.get(key), store.spent())
-    copies, in_place = store.copies(), store.edited_inputs(users_code(experiment).values())
+    copies = store.copies()
+    in_place = copies.edited_among(users_code(experiment).values())
     # While the store still vouches for them. Code that was mended where it lies stays there.
     copies._replace(files={**copies.files, **in_place}).write(store.ledger)
     with store.transaction():
@@ -180,10 +182,11 @@ def _flat(experiment: Experiment) -> dict[str, Any]:
 
 
 def _note_versions(store: Store, experiment: Experiment) -> None:
-    then, now, physics = store.versions(), versions_for(experiment), store.physics_change()
+    then, now, scoring = store.versions(), versions_for(experiment), ScoringHistory(store)
+    physics = scoring.physics_change()
     if physics and store.summary():
         warn(f"the physics has changed, {physics}; the survivors are scored afresh before going on")
-        store.note_physics_change(physics)
+        scoring.note_physics_change(physics)
         store.set_finished(False)
     others = (name for name in now if name != "physics" and then.get(name) != now[name])
     if changes := ", ".join(f"{name} was {then.get(name)} and is {now[name]}" for name in others):

@@ -13,6 +13,7 @@ from evobot.algorithms.offline.settings import OfflineEvolution
 from evobot.errors import EvobotError, warn
 from evobot.executors.executor import Executor, RemoteExecutor, SerialExecutor
 from evobot.experiment.evaluator import Evaluator
+from evobot.experiment.mapping import lacks_repertoire, mapping_experiment
 from evobot.experiment.schema import scheme_of
 from evobot.files import File, path_within
 from evobot.runs import lifecycle
@@ -23,7 +24,6 @@ from evobot.runs.offline_loop import OfflineLoop
 from evobot.runs.online_loop import OnlineLoop, check_life, driver_of
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.repeats import without_repeats
-from evobot.runs.repertoire import lacks_repertoire, mapping_experiment
 from evobot.runs.store import Store, versions_for
 
 SECONDS_PER_LEG = 60.0

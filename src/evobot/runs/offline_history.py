@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.runs.database import Table
+from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Champion, Store
 from evobot.score import LightChange, Score, TrialScore
 
@@ -229,7 +230,7 @@ class OfflineHistory:
 
     def _retests(self) -> list[int]:
         """The generations in which the survivors were scored again."""
-        if not self.store.scoring_changed_at():
+        if not ScoringHistory(self.store).changed_at():
             return []
         query = "SELECT DISTINCT generation FROM individuals WHERE operators = ? ORDER BY 1"
         return [generation for (generation,) in self._database.rows(query, RETEST)]

@@ -14,6 +14,7 @@ from evobot.randomness import derived_seed, stream
 from evobot.robot.phenotype import Phenotype
 from evobot.runs.offline_history import RETEST, Birth, Elite, Generation, OfflineHistory, Standing
 from evobot.runs.progress import Listener, Progress
+from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Store
 from evobot.score import Score
 
@@ -34,7 +35,7 @@ class OfflineLoop:
     def run(self, store: Store, listener: Listener) -> None:
         self._history, self._listener = OfflineHistory(store), listener
         self._restore()
-        if 0 < store.scoring_changed_at() == self._standing.evaluations:
+        if 0 < ScoringHistory(store).changed_at() == self._standing.evaluations:
             self._retest()
         self._report()
         try:

@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.algorithms.online.driver import Driver
+from evobot.algorithms.online.driver import Driver, SchemeDriver
 from evobot.algorithms.online.hall_of_fame import HallOfFame, HallSinceChange, validation_seed
 from evobot.algorithms.online.records import WINDOW_STEPS, History, Records, finite_mean
-from evobot.algorithms.online.scheme import GeneSpace
+from evobot.algorithms.online.scheme import SearchSpace
 from evobot.errors import EvobotError, located
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import model_of, scheme_of
-from evobot.hardware.board.driver import BoardDriver, board_driver
+from evobot.hardware.board.driver import board_driver
 from evobot.runs.online_history import OnlineHistory
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.repertoire import repertoire_of
+from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Champion, Store
 from evobot.score import Score
 from evobot.worlds.simulation import Floats, State, joined, part
@@ -33,7 +34,7 @@ _TRIAL_RUN_STEPS = 2
 
 
 @contextlib.contextmanager
-def driver_of(evaluator: Evaluator) -> Iterator[Driver | BoardDriver]:
+def driver_of(evaluator: Evaluator) -> Iterator[Driver]:
     """The experiment's robots at the beginning of their lives, and what evolves them."""
     experiment, world, model = evaluator.experiment, evaluator.world, model_of(evaluator.experiment)
     settings, (ancestor, keep_brain) = scheme_of(experiment), evaluator.ancestor()
@@ -43,15 +44,15 @@ def driver_of(evaluator: Evaluator) -> Iterator[Driver | BoardDriver]:
         with board_driver(evaluator) as driver:
             yield driver
         return
-    genome = world.genome(ancestor)
-    yield Driver(
+    space, model_reward = world.gene_space(ancestor), evaluator.reward(lenient=True)
+    yield SchemeDriver(
         settings,
         world.open([ancestor] * world.settings.robots, experiment.seed),
         evaluator.reward(lenient=True),
-        GeneSpace(*genome.bounds, genome.resting, repertoire_of(evaluator, ancestor)),
+        SearchSpace(*space.bounds, space.resting, repertoire_of(evaluator, ancestor)),
         experiment.seed,
-        genome.inherited if keep_brain else None,
-        functools.partial(model.imagine, genome, evaluator.reward(lenient=True)) if model else None,
+        space.inherited if keep_brain else None,
+        functools.partial(model.predict_rewards, space, model_reward) if model else None,
         world.last_change,
     )
 
@@ -78,16 +79,16 @@ class OnlineLoop:
     depend on where the commits fell, so an extended run equals one that was always that long.
     """
 
-    def __init__(self, evaluator: Evaluator, driver: Driver | BoardDriver) -> None:
+    def __init__(self, evaluator: Evaluator, driver: Driver) -> None:
         experiment, world = evaluator.experiment, evaluator.world
         settings = scheme_of(experiment)
         assert settings is not None
         self._evaluator, self._driver, self._settings = evaluator, driver, settings
         self._robots = robots = driver.simulation.robots
-        self._genome = world.genome(evaluator.ancestor()[0])
+        self._space = world.gene_space(evaluator.ancestor()[0])
         self._validation_seed = validation_seed(experiment.seed)
         hall = HallSinceChange if world.last_change else HallOfFame
-        self._hall = hall(robots, len(self._genome.resting))
+        self._hall = hall(robots, len(self._space.resting))
         self._totals = _Totals()
         trials = _trials_between_commits(robots * settings.trial_steps)
         self._commit_steps = settings.trial_steps * (
@@ -99,10 +100,11 @@ class OnlineLoop:
             self._driver.restore(part(state, "driver"))
             self._hall.restore(part(state, "hall"))
             self._totals.restore(part(state, "totals"))
-            if store.spent_in_old_physics() == store.spent()["evaluations"]:
+            scoring = ScoringHistory(store)
+            if scoring.spent_in_old_physics() == store.spent()["evaluations"]:
                 self._rescore(store)
             elif self._has_other_task(store):
-                store.note_other_task()
+                scoring.note_other_task()
                 self._rescore(store)
         while True:
             listener(self._progress(store))
@@ -113,14 +115,14 @@ class OnlineLoop:
 
     def _has_other_task(self, store: Store) -> bool:
         """Whether the task has just changed, and scores the hall of fame otherwise."""
-        if store.scoring_changed_at() != self._totals.evaluations:
+        if ScoringHistory(store).changed_at() != self._totals.evaluations:
             return False
         then = [member.validated_fitness for member in OnlineHistory(store).hall_of_fame()]
         now = self._validated(self._hall.members()["genome"])
         return any(old not in (-math.inf, new.merit) for old, new in zip(then, now, strict=True))
 
     def _validated(self, genomes: Floats) -> list[Score]:
-        robots = [self._genome.robot(genes) for genes in genomes]
+        robots = [self._space.robot(genes) for genes in genomes]
         return self._evaluator(robots, [self._validation_seed] * len(robots))
 
     def _rescore(self, store: Store) -> None:
@@ -129,9 +131,8 @@ class OnlineLoop:
         def retest(genomes: Floats) -> Floats:
             return np.array([score.merit for score in self._validated(genomes)], np.float32)
 
-        if isinstance(self._driver, Driver):  # A board keeps its own scores.
-            self._driver.rescore(retest)
-            self._hall.rescore(retest)
+        self._driver.rescore(retest)
+        self._hall.rescore(retest)
         self._commit(store, self._driver.advance(0), self._driver.simulation.counts)
 
     def _live(self, store: Store, listener: Listener) -> History:
@@ -165,7 +166,7 @@ class OnlineLoop:
         if not len(members):
             problem = f"by step {step:,}, no robot has a genome that has completed a trial"
             raise EvobotError(f"{problem}; give the robots more energy, or mend the reward")
-        genomes = [self._genome.robot(genes) for genes in members["genome"]]
+        genomes = [self._space.robot(genes) for genes in members["genome"]]
         scores = self._validated(members["genome"])
         best = int(np.argmax([score.merit for score in scores]))
         summary = self._summary(scores[best], members["fitness"][best])
@@ -177,7 +178,8 @@ class OnlineLoop:
             stored.add_series(history.series["step"], _columns(history.series, counted))
             stored.add_performance(by_trial, step, trial_steps)
             stored.replace_hall_of_fame(members, genomes, scores)
-            rescored = max(store.spent_in_old_physics(), store.spent_on_other_task())
+            scoring = ScoringHistory(store)
+            rescored = max(scoring.spent_in_old_physics(), scoring.spent_on_other_task())
             spans = _TRIALS_BETWEEN_KEYFRAMES, rescored
             stored.add_state(step, self._state(), *(trials * trial_steps for trials in spans))
             store.set_results(summary, {"evaluations": step // trial_steps}, champion)
@@ -194,17 +196,12 @@ class OnlineLoop:
             "stored_fitness": float(stored),
             "evaluations": totals.evaluations,
             "robot_steps": step * self._robots,
-            **self._model_cost(),
+            **({"model_steps": self._driver.model_steps} if self._settings.screens else {}),
             **self._driver.simulation.counts,
             "mean_performance": totals.performance / max(step - totals.blank_steps, 1),
             "final_performance": float(totals.latest.mean()),
             **({"failures": {"NaN or infinity": totals.failures}} if totals.failures else {}),
         }
-
-    def _model_cost(self) -> dict[str, int]:
-        if self._settings.screens and isinstance(self._driver, Driver):
-            return {"model_steps": self._driver.model_steps}
-        return {}
 
     def _progress(self, store: Store) -> Progress:
         """As of the last commit."""

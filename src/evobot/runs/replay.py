@@ -9,7 +9,6 @@ from evobot.errors import EvobotError
 from evobot.experiment.board import EMULATOR, BoardSettings
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import scheme_of
-from evobot.hardware.board.driver import BoardDriver
 from evobot.runs.online_history import OnlineHistory
 from evobot.runs.online_loop import driver_of
 from evobot.runs.store import Store
@@ -17,7 +16,7 @@ from evobot.worlds.simulation import part
 
 
 @contextlib.contextmanager
-def rewound(evaluator: Evaluator, store: Store, step: int) -> Iterator[Driver | BoardDriver]:
+def rewound(evaluator: Evaluator, store: Store, step: int) -> Iterator[Driver]:
     """The run's driver as it was at the last tick by `step`, ready to go on from there."""
     experiment = evaluator.experiment
     if (settings := scheme_of(experiment)) is None:

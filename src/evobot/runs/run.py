@@ -7,8 +7,8 @@ from typing import Any
 
 from evobot.arguments import check_path, check_type
 from evobot.errors import EvobotError, quoted, suggestion
+from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import Experiment
-from evobot.robot.genes import BrainGenes
 from evobot.robot.robot import Robot
 from evobot.runs.folder import CHAMPION
 from evobot.runs.notebook import summary_html
@@ -17,7 +17,6 @@ from evobot.runs.online_history import OnlineHistory
 from evobot.runs.store import Event, Store
 from evobot.runs.study_history import StudyHistory
 from evobot.worlds.arena.controller import Controller
-from evobot.worlds.simulation import Floats
 
 
 class Run:
@@ -122,15 +121,11 @@ def history_of(store: Store) -> OfflineHistory | OnlineHistory | StudyHistory:
 
 
 def _individual(store: Store, number: int) -> Robot | Controller | None:
+    """On-line, only the hall of fame is stored as robots. The other champions are rows of genes."""
     robot: Robot | Controller | None = None
     if store.has_robot(number):
         robot = store.robot(number)
     elif (genes := OnlineHistory(store).genes(number)) is not None:
-        robot = _with_genes(store.robot(store.require_champion().id), genes)
+        evaluator = Evaluator(store.draft().check())
+        robot = evaluator.world.gene_space(evaluator.ancestor()[0]).robot(genes)
     return robot
-
-
-def _with_genes(relative: Robot | Controller, genes: Floats) -> Robot | Controller:
-    if isinstance(relative, Controller):
-        return relative.with_weights(genes)
-    return BrainGenes.fitting(relative, genes).robot(genes)

@@ -1,14 +1,11 @@
 """The store's tables, and how a store of format 1 is read as, or made into, the present format."""
 
-import copy
 import json
 import re
 from collections.abc import Iterator
 from importlib import resources
 from sqlite3 import Connection
-from typing import Any
 
-from evobot.encodings.settings import PLAIN_BRAIN
 from evobot.score import FAILED
 
 VERSION = 2
@@ -32,15 +29,6 @@ _FROM_FORMAT_1 = {
         NULL AS failures FROM main.runs""",
 }
 """The rows of each table that has changed. Format 1 had only the tables of its kind of run."""
-
-_FORMAT_1_DEFAULTS: list[tuple[str, str, str, dict[str, Any]]] = [
-    ("world.kind", "physics", "world", {"on_overlap": "remove", "overlap_test": "bounding-boxes"}),
-    ("world.kind", "physics", "robot", {"keep_brain": False}),
-    ("evolution.mode", "full", "evolution.brain", PLAIN_BRAIN),
-    ("world.kind", "arena", "world", {"contact": "stick", "shadows": False}),
-    ("evolution.algorithm", "medea", "evolution", {"inherit": "message", "sigma_step": 0.0}),
-]
-"""Where a setting makes a certain choice, a table and those of its defaults that have changed."""
 
 
 def create(connection: Connection) -> None:
@@ -73,22 +61,6 @@ def migrate(connection: Connection) -> None:
     for table in overlaid:
         connection.execute(f"ALTER TABLE main.new_{table} RENAME TO {table}")
     connection.execute(f"PRAGMA main.user_version = {VERSION}")
-
-
-def with_old_defaults(settings: dict[str, Any]) -> dict[str, Any]:
-    """An experiment of format 1, with its meaning kept. A study stored no defaults."""
-    settings = copy.deepcopy(settings)
-    grid = settings.get("study", {}).get("grid", {})
-    for key, choice, name, defaults in _FORMAT_1_DEFAULTS:
-        owner, tag = key.split(".")
-        base = settings.get(owner, {}).get(tag, "physics")  # No other choice above is a default.
-        outer, _, inner = name.partition(".")
-        for table in (settings.setdefault(outer, {}), *grid.get(outer, ())):
-            if choice in grid.get(key, [table.get(tag, base) if outer == owner else base]):
-                own = table.setdefault(inner, {}) if inner else table
-                for one in (own, *(grid.get(name, ()) if inner else ())):
-                    one.update(defaults | one)
-    return settings
 
 
 def _names(connection: Connection, schema: str) -> dict[str, str]:

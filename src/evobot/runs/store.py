@@ -4,7 +4,6 @@ import contextlib
 import functools
 import json
 import os
-import re
 import zlib
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -14,27 +13,21 @@ from typing import Any, NamedTuple, Self
 import pydantic_core
 
 from evobot.errors import EvobotError
+from evobot.experiment.data import as_data
 from evobot.experiment.draft import Draft
+from evobot.experiment.format_1 import with_old_defaults
 from evobot.experiment.robot_files import from_document
-from evobot.experiment.schema import Experiment, as_data, world_of
+from evobot.experiment.schema import Experiment, world_of
 from evobot.files import File, write_whole
 from evobot.ledger import Ledger
 from evobot.runs.database import Database
-from evobot.runs.folder import CHAMPION, INPUTS, MEMBERS, STORE, Copies
-from evobot.runs.schema import with_old_defaults
+from evobot.runs.folder import CHAMPION, MEMBERS, STORE, Copies, input_name
 from evobot.score import FAILED
 from evobot.spreadsheet import one_line
-from evobot.versions import PHYSICS, current_versions
+from evobot.versions import current_versions
 
 Summary = dict[str, Any]
 """A run's results by name, as plain data. It always has `best_fitness` and `evaluations`."""
-
-NEW_TASK, NEW_PHYSICS = "task changed", "physics changed"
-
-_NOT_ON_WINDOWS = re.compile(
-    r'[<>:"\\|?*\x00-\x1f]|[ .]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$))', re.IGNORECASE
-)
-"""Characters that a file's name cannot have there, and the start of a name that is a device's."""
 
 
 class Champion(NamedTuple):
@@ -57,8 +50,7 @@ class Event(NamedTuple):
 class Store:
     """One connection to a run's store. Use it in a `with` block.
 
-    `OfflineHistory`, `OnlineHistory` and `StudyHistory` read and write what only one kind of run
-    has. They alone use `database`.
+    The histories, such as `OfflineHistory`, read and write the rest. They alone use `database`.
     """
 
     database: Database
@@ -158,15 +150,6 @@ class Store:
     def has_made_repertoire(self) -> bool:
         return bool(self.database.fact("made_repertoire"))
 
-    def edited_inputs(self, given: Iterable[File]) -> dict[str, bytes]:
-        """Those of some files that are the copies of inputs, changed where they lie; by name."""
-        contents = {os.path.realpath(file.name): file.content for file in given}
-        return {
-            name: now
-            for name, stored in self.files().items()
-            if (now := contents.get(os.path.realpath(self.folder / name), stored)) != stored
-        }
-
     def replace_input(self, name: str, content: bytes) -> None:
         """What had that name is kept under another."""
         files, path = self.files(), PurePath(name)
@@ -174,13 +157,8 @@ class Store:
         self.database.put("files", [(name, content)])
 
     def _keep(self, file: File, files: dict[str, bytes]) -> str:
-        """Store a file under its own name, or a numbered one if another has that; return it."""
-        own, number = PurePath(_portable(PurePath(file.name).name)), 1
-        taken = {name.casefold() for name in files}  # Some disks do not tell cases apart.
-        name = f"{INPUTS}/{own}"
-        while files.get(name) != file.content and name.casefold() in taken:
-            number += 1
-            name = f"{INPUTS}/{own.stem}-{number}{own.suffix}"
+        """Store a file, unless `files` has it already, and return its name."""
+        name = input_name(file, files)
         if name not in files:
             files[name] = file.content
             self.database.put("files", [(name, file.content)])
@@ -197,41 +175,6 @@ class Store:
 
     def events(self) -> list[Event]:
         return [Event(*row) for row in self.database.rows("SELECT * FROM events")]
-
-    def scoring_changed_at(self) -> int:
-        """The evaluations that were made before the task or physics last changed; else 0."""
-        changes = (one for one in self.events() if one.kind in (NEW_TASK, NEW_PHYSICS))
-        return max((one.evaluations for one in changes), default=0)
-
-    def physics_change(self) -> str | None:
-        """If today's physics is not that which last scored the run: from which, to which."""
-        versions = self.versions()
-        then = versions.get("physics")
-        if then is None and "mujoco-core" in versions:  # Format 1 named only the library.
-            then = f"the first release's model in MuJoCo {versions['mujoco-core']}"
-        if then in (None, PHYSICS):
-            return None
-        with contextlib.suppress(EvobotError):  # What cannot be run cannot score differently.
-            if (now := versions_for(self.draft().check()).get("physics")) not in (None, then):
-                return f"from {then} to {now}"
-        return None
-
-    def note_physics_change(self, change: str) -> None:
-        self.add_event(NEW_PHYSICS, change)
-        self.database.set_fact("spent in old physics", self.spent().get("evaluations", 0))
-
-    def spent_in_old_physics(self) -> int:
-        """How much of the budget of evaluations was spent under a physics other than today's."""
-        if self.physics_change():
-            return self.spent().get("evaluations", 0)
-        return int(self.database.fact("spent in old physics") or 0)
-
-    def note_other_task(self) -> None:
-        self.database.set_fact("spent on another task", self.spent()["evaluations"])
-
-    def spent_on_other_task(self) -> int:
-        """How much of an on-line run was lived under a task that scored otherwise."""
-        return int(self.database.fact("spent on another task") or 0)
 
     def add_event(self, kind: str, detail: str) -> None:
         date = datetime.now(UTC).isoformat(timespec="seconds")
@@ -336,12 +279,3 @@ def versions_for(experiment: Experiment) -> dict[str, str]:
     """Today's. A study has no physics of its own, since each of its runs has one."""
     physics = None if experiment.study else world_of(experiment).physics
     return current_versions() | ({"physics": physics} if physics else {})
-
-
-def _portable(name: str) -> str:
-    """A name that any system can give a file. One that is not UTF-8 is taken as Latin-1."""
-    try:
-        name.encode()
-    except UnicodeError:
-        name = os.fsencode(name).decode("latin-1")
-    return _NOT_ON_WINDOWS.sub("_", name)

@@ -10,9 +10,10 @@ from typing import Any
 
 from evobot.errors import EvobotError
 from evobot.executors.executor import Executor, SerialExecutor
+from evobot.experiment.data import users_code
 from evobot.experiment.draft import BUDGETS, Draft
 from evobot.experiment.evaluator import Evaluator
-from evobot.experiment.schema import Experiment, users_code
+from evobot.experiment.schema import Experiment
 from evobot.experiment.study import Grid, StudySettings
 from evobot.files import path_within
 from evobot.runs import lifecycle

@@ -6,11 +6,12 @@ import json
 from typing import Any
 
 from evobot.errors import EvobotError
-from evobot.experiment.schema import dotted
+from evobot.experiment.data import flattened
 from evobot.experiment.study import conditions_of
 from evobot.runs.database import Table
 from evobot.runs.folder import INPUTS, member_name
-from evobot.runs.store import NEW_PHYSICS, Store, Summary
+from evobot.runs.scoring_history import NEW_PHYSICS, ScoringHistory
+from evobot.runs.store import Store, Summary
 
 _POOLED = {
     "runs": "count(*)",
@@ -48,7 +49,7 @@ class StudyHistory:
         for row in self._database.rows("SELECT condition, seed FROM runs"):
             folder = member_name(*row)
             with contextlib.suppress(EvobotError), Store(self.store.folder / folder) as member:
-                if change := member.physics_change():
+                if change := ScoringHistory(member).physics_change():
                     changes[folder] = change
         with self.store.transaction():
             for folder in changes:
@@ -95,7 +96,7 @@ def _described(key: str, values: list[Any]) -> list[str]:
     """Of tables, only the settings that are not the same in all."""
     if not all(isinstance(value, dict) for value in values):
         return [f"{key} = {_as_typed(value)}" for value in values]
-    tables = [[f"{name} = {_as_typed(value)}" for name, value in dotted(one)] for one in values]
+    tables = [[f"{name} = {_as_typed(value)}" for name, value in flattened(one)] for one in values]
     shared = set(tables[0]).intersection(*tables) if len(tables) > 1 else set()
     own = ([setting for setting in table if setting not in shared] for table in tables)
     return [", ".join(settings) or f"{key} = default" for settings in own]

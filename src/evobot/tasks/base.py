@@ -21,4 +21,7 @@ class BaseTask:
 
     @classmethod
     def check_robot(cls, robot: Phenotype) -> None:
-        """Raise an `EvobotError` if no brain could make this robot do the task."""
+        """Raise an `EvobotError` if no brain could make this robot do the task.
+
+        The robot then fails without a trial. An on-line run, or an environment, is refused.
+        """

@@ -98,6 +98,7 @@ class _Candidate:
         try:
             check_size(robot.body)
             with traced_to(self._source):
+                fitness.task.check_robot(robot)
                 self.task = fitness.new()
         except EvobotError as error:
             self.error = error
@@ -179,6 +180,9 @@ class RewardFitness(Fitness):
         self, world: World[Any, Any], robots: Sequence[Any], seeds: Sequence[int]
     ) -> list[Score]:
         try:
+            with traced_to(self.source):
+                for robot in robots:
+                    self.task.check_robot(robot)
             return world.validate(robots, self.reward(), seeds)
         except EvobotError as error:
             if len(robots) == 1:

@@ -31,13 +31,14 @@ class BuiltIn(NamedTuple):
     name: str
     world: str
     task: type[Task] | type[Reward]
+    measures: tuple[str, ...] = ()  # the names of those that it adds
 
 
 TASKS = (
     BuiltIn("racing", "physics", Racing),
     BuiltIn("racing", "physics", Speed),
     BuiltIn("forward", "physics", Forward),
-    BuiltIn("target", "physics", ReachTarget),
+    BuiltIn("target", "physics", ReachTarget, ("reached",)),
     BuiltIn("turning", "physics", Turning),
     BuiltIn("pushing", "physics", Pushing),
     BuiltIn("chasing", "physics", Chasing),

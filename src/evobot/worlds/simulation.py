@@ -50,7 +50,7 @@ class Simulation(Protocol):
         """Take so many steps under the robots' own brains, in compiled code."""
 
     def install(self, genomes: Floats) -> None:
-        """Give each robot a row of genes, as `World.genome` lays them out. Neurons keep state."""
+        """Give each robot a row of genes, as their `GeneSpace` has them. Neurons keep state."""
 
     def listen(self) -> Senders:
         """For each robot, the one other whose radio it hears now; or `NOBODY`, or `NO_POWER`."""

@@ -29,7 +29,7 @@ class FitnessFunction(Protocol):
     ) -> list[Score]: ...
 
 
-class Genome(Protocol):
+class GeneSpace(Protocol):
     """The brains of one shape as rows of genes, all on one scale, as on-line schemes need them."""
 
     @property
@@ -108,6 +108,9 @@ class World(ABC, Generic[OwnSettings, OwnRobot]):
     robot_type: ClassVar[type]
     has_trial_tasks: ClassVar[bool]
     """Whether a `Task` scores whole trials off-line. If not, a `Reward` serves there too."""
+    form_measures: ClassVar[tuple[str, ...]] = ()
+    behaviour_measures: ClassVar[tuple[str, ...]] = ()
+    """The names of its measures under any task. A number in one stands for any number."""
 
     def evaluate(
         self, robots: Sequence[OwnRobot], task: FitnessFunction, seeds: Sequence[int]
@@ -162,13 +165,13 @@ class World(ABC, Generic[OwnSettings, OwnRobot]):
         """The most bytes that `record` can return for these robots."""
 
     @abstractmethod
-    def imagine(
-        self, genome: Genome, reward: RewardFunction, genes: Floats, steps: int, seed: int
+    def predict_rewards(
+        self, space: GeneSpace, reward: RewardFunction, genes: Floats, steps: int, seed: int
     ) -> Floats:
         """As a robot's surrogate model: the mean reward of each row of genes, all tried alike."""
 
     @abstractmethod
-    def genome(self, ancestor: OwnRobot) -> Genome:
+    def gene_space(self, ancestor: OwnRobot) -> GeneSpace:
         """Lay out the genes of the brains that have the ancestor's shape."""
 
     @abstractmethod

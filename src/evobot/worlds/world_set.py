@@ -31,6 +31,19 @@ class WorldSet:
     def first(self) -> World[Any, Any]:
         return next(iter(self.worlds.values()))
 
+    def unmet_need(self, needs: Sequence[str]) -> str | None:
+        """If a world lacks one of the settings that a task `needs`: which, and what to do."""
+        for need in needs:
+            if not all(getattr(world.settings, need, None) for world in self.worlds.values()):
+                return f"{need}, and there are none; add world.{need}"
+        return None
+
+    def measure_names(self, of_task: Sequence[str]) -> list[str]:
+        """The names that a score's measures can have, with those that its task adds."""
+        behaviour = ["fitness", *of_task, *self.first.behaviour_measures]
+        by_world = [f"{key}_{name}" for name in self.worlds if name for key in behaviour]
+        return [*behaviour, *self.first.form_measures, *by_world]
+
     def evaluate(
         self, robots: Sequence[Any], task: FitnessFunction, seeds: Sequence[int]
     ) -> list[Score]:
@@ -91,11 +104,8 @@ class WorldSet:
             if score.failed:
                 return replace(score, trials=trials, failure=f"{score.failure}, in {name}")
             behaviour = {key: value for key, value in score.measures.items() if key not in form}
-            own |= {
-                f"{key}_{name}": x for key, x in {"fitness": score.fitness, **behaviour}.items()
-            }
+            own[f"fitness_{name}"] = score.fitness
+            own |= {f"{key}_{name}": value for key, value in behaviour.items()}
         combine = min if self.across == "worst" else statistics.fmean
-        measures = mean_measures(score.measures for score in scores)
-        return Score(
-            combine([score.fitness for score in scores]), trials, {**measures, **form, **own}
-        )
+        measures = {**mean_measures(score.measures for score in scores), **form, **own}
+        return Score(combine([score.fitness for score in scores]), trials, measures)

@@ -49,8 +49,8 @@ def frame(run, table):
 
 
 def evolution(**settings):
-    """A checked `[evolution]` table."""
-    return load_experiment("gait", {"evolution": {"generations": 1} | settings}).evolution
+    """A checked `[evolution]` table. The task is a user's, so any measure may be named."""
+    return load_experiment("race", {"evolution": {"generations": 1} | settings}).evolution
 
 
 def algorithm_of(ancestor, **settings):

@@ -119,14 +119,12 @@ def test_it_goes_on_while_every_robot_fails(table):
 @over(EACH)
 def test_a_run_crowns_no_failure_and_stores_only_its_own_settings(table, tmp_path):
     changes = {"evolution": {"generations": 3, "mu": 16, "lambda": 8} | table}
-    run = made_up_run("gait", tmp_path, changes, score=costly_or_crashed)
+    run = made_up_run("race", tmp_path, changes, score=costly_or_crashed)
     assert run.summary()["failures"]["collision"] > 0
     assert run.best_fitness == costly_or_crashed(run.champion).fitness < -39_000
     assert frame(run, "generations")["mean"].max() < -39_000
-    stored, form = (
-        tomllib.loads((tmp_path / "experiment.toml").read_text())["evolution"],
-        type(run.experiment.evolution),
-    )
+    stored = tomllib.loads((tmp_path / "experiment.toml").read_text())["evolution"]
+    form = type(run.experiment.evolution)
     for key in ("step_size", "replacement", "neat", "archive", "objectives"):
         assert (key in stored) == (key in form.model_fields)
     assert ("phase_sigma" in stored["brain"], "body" in stored) == (form.breeds, False)

@@ -79,14 +79,14 @@ def test_brains_are_kept_by_any_measures_and_one_that_lacks_a_measure_has_no_cel
 
     table = {"descriptors": ["a", "b", "c"], "cell_size": [1, 0.5, 1]}
     changes = {"evolution": {"algorithm": "map-elites", "generations": 5, "archive": table}}
-    run = made_up_run("gait", tmp_path, changes, score=score)
+    run = made_up_run("race", tmp_path, changes, score=score)
     rows = frame(run, "individuals").dropna(subset="c")
     expected = rows.fitness.groupby([rows.a // 1, rows.b // 0.5, rows.c // 1]).max().to_dict()
     assert frame(run, "archive").set_index(["x", "y", "z"]).fitness.to_dict() == expected
     assert len(rows) < run.evaluations
     table["descriptors"][2] = "d"
     with pytest.raises(EvobotError, match=r"descriptors.*no measure 'd'; use one of fitness, a, b"):
-        made_up_run("gait", tmp_path / "other", changes, score=score)
+        made_up_run("race", tmp_path / "other", changes, score=score)
 
 
 @pytest.fixture(scope="module")

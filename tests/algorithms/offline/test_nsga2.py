@@ -83,8 +83,18 @@ def test_an_objective_that_no_robot_has_is_refused_with_its_line(tmp_path):
         ({"distance": "max"}, "name 2 to 16 measures, not 1"),
         ({"distance": "up", "energy": "min"}, "objectives.distance.*: .*'max' or 'min'"),
         (["distance", "energy"], "should be a table"),
+        ({"distance": "max", "reached": "max"}, "objectives: .* give no measure 'reached'"),
     ],
 )
 def test_bad_objectives_are_refused(objectives, message):
     with pytest.raises(EvobotError, match=message):
         evobot.load_experiment("pareto", {"evolution.objectives": objectives})
+
+
+@pytest.mark.parametrize("worlds", [{}, {"worlds": {"dry": {}, "ice_2": {"friction": 0.1}}}])
+def test_any_measure_that_a_score_has_can_be_an_objective(worlds):
+    experiment = {"task": "target", "world": {"duration": 0.4, "targets": {"count": 1}}} | worlds
+    for name in evobot.simulate("spider", experiment).measures:
+        objectives = {"fitness": "max", name: "min"}
+        table = {"mode": "full", "algorithm": "nsga2", "generations": 1, "objectives": objectives}
+        assert name in evobot.load_experiment(experiment, {"evolution": table}).evolution.objectives

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evobot.algorithms.online.records import TrialKind
-from evobot.algorithms.online.scheme import GeneSpace
+from evobot.algorithms.online.scheme import SearchSpace
 from evobot.worlds.simulation import NO_POWER
 from tests.algorithms.online.worlds import (
     SCHEMES,
@@ -156,7 +156,7 @@ def test_in_medea_a_robot_that_runs_out_of_energy_loses_its_genome_and_what_it_h
 
 def test_in_hit_a_mature_robot_copies_a_share_of_a_fitter_ones_genes_and_matures_again():
     world = Hill(heard=[1, 0])
-    world.genes = GeneSpace(*np.full((3, 20), [[-1], [1], [0]], np.float32))
+    world.genes = SearchSpace(*np.full((3, 20), [[-1], [1], [0]], np.float32))
     scheme = new_scheme(distributed(algorithm="hit"), world, 1)
     first = scheme.ask().copy()
 

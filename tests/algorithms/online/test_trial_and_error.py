@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 from evobot.algorithms.online.records import TrialKind
-from evobot.algorithms.online.scheme import GeneSpace, Repertoire
+from evobot.algorithms.online.scheme import Repertoire, SearchSpace
 from evobot.algorithms.online.trial_and_error import posterior
 from tests.algorithms.online.worlds import Hill, encapsulated, new_driver
 
@@ -32,7 +32,7 @@ class Line(Hill):
         self.rewards, self.unit, self.tried = rewards, unit, []
         genomes, zero = PLACES[:, None].astype(np.float32), np.zeros(1, np.float32)
         repertoire = Repertoire(genomes, PLACES[:, None], unit * sound(PLACES))
-        self.genes = GeneSpace(zero, zero + 1, zero, repertoire)
+        self.genes = SearchSpace(zero, zero + 1, zero, repertoire)
 
     def advance(self, steps):
         self.tried.append(round(float(self.genomes[0, 0]), 3))

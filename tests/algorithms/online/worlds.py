@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evobot.algorithms.online.driver import Driver
+from evobot.algorithms.online.driver import SchemeDriver
 from evobot.algorithms.online.records import WINDOW_STEPS
 from evobot.algorithms.online.registry import ONLINE_SCHEMES, scheme_type
-from evobot.algorithms.online.scheme import GeneSpace, Repertoire
+from evobot.algorithms.online.scheme import Repertoire, SearchSpace
 from evobot.algorithms.online.settings import ChallengeSettings
 from evobot.experiment.schema import Experiment
 from evobot.worlds.arena.perceptron import PerceptronSettings
@@ -59,11 +59,11 @@ def changed(settings, **changes):
 
 
 class Life(NamedTuple):
-    """What a `Driver` needs of a world."""
+    """What a `SchemeDriver` needs of a world."""
 
     simulation: object
     reward: object
-    genes: GeneSpace
+    genes: SearchSpace
 
 
 def gene_space(lowest, highest):
@@ -71,11 +71,13 @@ def gene_space(lowest, highest):
     rng = np.random.default_rng(1)
     genomes = rng.uniform(lowest, highest, (50, len(lowest))).astype(np.float32)
     repertoire = Repertoire(genomes, genomes[:, :3].astype(float), rng.uniform(1, 2, 50))
-    return GeneSpace(lowest, highest, np.zeros_like(lowest), repertoire)
+    return SearchSpace(lowest, highest, np.zeros_like(lowest), repertoire)
 
 
 def new_driver(settings, world, seed, start=None, **options):
-    return Driver(settings, world.simulation, world.reward, world.genes, seed, start, **options)
+    return SchemeDriver(
+        settings, world.simulation, world.reward, world.genes, seed, start, **options
+    )
 
 
 def new_scheme(settings, world, seed, **options):

@@ -182,3 +182,11 @@ def test_a_nan_fails_one_trial_on_a_board(program, tmp_path):
         )
     assert run.table("evaluations")["score"][:3] == [1, -np.inf, 1]
     assert run.summary()["mean_performance"] == 1
+
+
+def test_a_board_can_forage(program, tmp_path):
+    with MockBoard(program) as board:
+        run = evolve(board, tmp_path / "run", {"task": "foraging", "world.items.count": 100})
+    rewards = sum(run.table("performance")["performance"]) * 8
+    assert run.summary()["items"] == pytest.approx(rewards)
+    assert rewards > 0

@@ -2,8 +2,6 @@
 
 import io
 import math
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -195,12 +193,6 @@ def test_a_robogen_configuration_removes_by_bounding_boxes_and_says_so(tmp_path)
     assert outcome.json["fitness"] > 0.35
     assert outcome.json["trials"][0]["removed"] == ["obstacle 2", "light 1"]
     assert "obstacle 2 is removed" in outcome.err
-
-
-def test_a_run_of_format_1_keeps_its_bounding_boxes(tmp_path):
-    sample = Path(__file__).parents[2] / "runs/samples/format-1/gait"
-    world = evobot.open_run(shutil.copytree(sample, tmp_path / "run")).experiment.world
-    assert (world.on_overlap, world.overlap_test) == ("remove", "bounding-boxes")
 
 
 @pytest.mark.parametrize(

@@ -68,17 +68,16 @@ def ranked(individuals: Iterable[Individual]) -> list[Individual]:
     return sorted(individuals, key=lambda one: (one.score.merit, one.id), reverse=True)
 
 
-def check_measured(names: Iterable[str], individuals: Sequence[Individual], key: str) -> None:
-    """Refuse a measure that no robot has. A task may add its own, so only scores can tell."""
+def check_measured(keys: Mapping[str, str], individuals: Sequence[Individual]) -> None:
+    """Refuse a measure that no robot has. Under a user's task, only scores can tell."""
     finished = [one for one in individuals if not one.score.failed]
-    for name in names if finished else ():
+    for name, key in keys.items() if finished else ():
         if all(
             name not in one.score.measures and math.isnan(one.measure(name)) for one in finished
         ):
             hint = suggestion(name, ["fitness", *finished[0].score.measures])
-            raise UnresumableError(
-                f"this world and task give no measure {quoted(name)}; {hint}", key
-            )
+            problem = f"this world and task give no measure {quoted(name)}; {hint}"
+            raise UnresumableError(problem, key)
 
 
 class Algorithm(ABC, Generic[OwnSettings]):
@@ -115,7 +114,11 @@ class Algorithm(ABC, Generic[OwnSettings]):
 
     def rescore(self, population: list[Individual]) -> None:
         """Take the same individuals with new scores, which cannot be compared with the old."""
-        self.population = ranked(population)
+        self.population = self.select_survivors(population)
+
+    def select_survivors(self, individuals: Sequence[Individual]) -> list[Individual]:
+        """Those that are to form a `population`, the fittest first; by default all."""
+        return ranked(individuals)
 
     def niche(self, individual: Individual) -> Niche | None:
         """Where an individual belongs, if the algorithm keeps an archive."""

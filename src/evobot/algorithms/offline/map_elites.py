@@ -70,6 +70,10 @@ class MapElitesSettings(OfflineEvolution):
     algorithm: Literal["map-elites"] = "map-elites"
     archive: Archive = Archive()
 
+    @property
+    def measures(self) -> dict[str, str]:
+        return dict.fromkeys(self.archive.descriptors, "evolution.archive.descriptors")
+
     @model_validator(mode="after")
     def _check_descriptors(self) -> Self:
         if self.mode == "brain" and (form := FORM_UNITS.keys() & set(self.archive.descriptors)):
@@ -86,18 +90,16 @@ class MapElites(Algorithm[MapElitesSettings]):
         return self.bred(lambda _: self.population[rng.integers(len(self.population))], rng)
 
     def tell(self, evaluated: Sequence[Individual]) -> None:
-        known = [*self.population, *evaluated]
-        check_measured(self.settings.archive.descriptors, known, "evolution.archive.descriptors")
+        self.population = self.select_survivors([*self.population, *evaluated])
+
+    def select_survivors(self, individuals: Sequence[Individual]) -> list[Individual]:
+        check_measured(self.settings.measures, individuals)
         elites: dict[tuple[int, ...], Individual] = {}
-        for one in ranked(known):
+        for one in ranked(individuals):
             if niche := self.niche(one):
                 elites.setdefault(niche.cell, one)
         # Until one has a cell, there must still be parents.
-        self.population = list(elites.values()) or ranked(known)[: self.settings.mu]
-
-    def rescore(self, population: list[Individual]) -> None:
-        self.population = []
-        self.tell(population)
+        return list(elites.values()) or ranked(individuals)[: self.settings.mu]
 
     def niche(self, individual: Individual) -> Niche | None:
         archive = self.settings.archive

@@ -35,6 +35,10 @@ class Nsga2Settings(OfflineEvolution):
         default_factory=lambda: Objectives(fitness="max", energy="min")
     )
 
+    @property
+    def measures(self) -> dict[str, str]:
+        return dict.fromkeys(self.objectives, "evolution.objectives")
+
 
 class Nsga2(Algorithm[Nsga2Settings]):
     """Prefers the earlier Pareto front, and within a front the less crowded individual."""
@@ -44,13 +48,11 @@ class Nsga2(Algorithm[Nsga2Settings]):
         return self.bred(lambda _: order[rng.integers(len(order), size=2).min()], rng)
 
     def tell(self, evaluated: Sequence[Individual]) -> None:
-        known = [*self.population, *evaluated]
-        check_measured(self.settings.objectives, known, "evolution.objectives")
-        self.population = ranked(self._by_preference(known)[: self.settings.mu])
+        self.population = self.select_survivors([*self.population, *evaluated])
 
-    def rescore(self, population: list[Individual]) -> None:
-        self.population = []
-        self.tell(population)
+    def select_survivors(self, individuals: Sequence[Individual]) -> list[Individual]:
+        check_measured(self.settings.measures, individuals)
+        return ranked(self._by_preference(individuals)[: self.settings.mu])
 
     def _by_preference(self, individuals: Sequence[Individual]) -> list[Individual]:
         """After the fronts come repeats of a point, then those with no point, then failures."""

@@ -75,6 +75,11 @@ class OfflineEvolution(EncodingSettings):
     evaluations: Count | None = None
     learning: Learning | None = None
 
+    @property
+    def measures(self) -> dict[str, str]:
+        """The measures that the algorithm selects by, each with the setting that names it."""
+        return {}
+
     def share_spent(self, generations: float, evaluations: int) -> float:
         """Of the budget that is nearer its end. No generation is cut short, so it may pass 1."""
         budgets = (generations, self.generations), (evaluations, self.evaluations)

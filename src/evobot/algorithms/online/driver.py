@@ -1,5 +1,6 @@
 """The loop that joins a scheme to a simulation."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -17,7 +18,7 @@ from evobot.algorithms.online.records import (
     series_dtype,
 )
 from evobot.algorithms.online.registry import scheme_type
-from evobot.algorithms.online.scheme import GeneSpace, Retest, SurrogateModel
+from evobot.algorithms.online.scheme import Retest, SearchSpace, SurrogateModel
 from evobot.algorithms.online.settings import SchemeSettings
 from evobot.errors import EvobotError
 from evobot.worlds.simulation import (
@@ -32,15 +33,68 @@ from evobot.worlds.simulation import (
 )
 
 
-class Driver:
-    """An on-line run. How it is cut into calls of `advance` makes no difference to it."""
+class Driver(ABC):
+    """An on-line run. How it is cut into calls of `advance` makes no difference to it.
+
+    Attributes:
+        simulation: The robots in their world.
+        last_step: The step at which the run ends.
+    """
+
+    def __init__(
+        self, simulation: Simulation, reward: RewardFunction, last_step: int, genes: int
+    ) -> None:
+        self.simulation, self._reward, self.last_step = simulation, reward, last_step
+        self._nothing = History(
+            evaluations=np.empty(0, EVALUATION),
+            champions=np.empty(0, champion_dtype(genes)),
+            performance=np.empty(0),
+            series=np.empty(0, series_dtype(simulation.counts)),
+        )
+
+    @property
+    def step(self) -> int:
+        return self.simulation.steps
+
+    @property
+    def finished(self) -> bool:
+        return self.step >= self.last_step
+
+    @property
+    def model_steps(self) -> int:
+        """The steps that all robots together have taken in their surrogate model."""
+        return 0
+
+    @abstractmethod
+    def advance(self, steps: int) -> History:
+        """Run for at least `steps`, or else to the end of the run."""
+
+    @abstractmethod
+    def watch(self, steps: int) -> Iterator[Moment]:
+        """Run as `advance` does, but one step at a time."""
+
+    @abstractmethod
+    def state(self) -> State:
+        """The state of the run, its world's included."""
+
+    @abstractmethod
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        """Go on from the `state` of a run that differs at most in its number of evaluations."""
+
+    @abstractmethod
+    def rescore(self, retest: Retest) -> None:
+        """Replace the robots' stored fitnesses, after a change of the task or the physics."""
+
+
+class SchemeDriver(Driver):
+    """A run in which a `Scheme` evolves the robots."""
 
     def __init__(
         self,
         settings: SchemeSettings,
         simulation: Simulation,
         reward: RewardFunction,
-        genes: GeneSpace,
+        space: SearchSpace,
         seed: int,
         start: ArrayLike | None = None,
         model: SurrogateModel | None = None,
@@ -52,16 +106,11 @@ class Driver:
         Fitness earned before step `last_change` is marked as outdated.
         """
         self.settings = settings
-        self.simulation, self._reward = simulation, reward
         self._scheme = scheme_type(settings)(
-            settings, simulation.robots, genes, seed, start, model, last_change
+            settings, simulation.robots, space, seed, start, model, last_change
         )
+        super().__init__(simulation, reward, settings.steps, len(space.resting))
         self._reported = np.full_like(self._scheme.ask(), np.nan)
-        no_champions = np.empty(0, champion_dtype(self._reported.shape[1]))
-        no_series = np.empty(0, series_dtype(simulation.counts))
-        self._nothing = History(
-            np.empty(0, EVALUATION), no_champions, np.empty(0), series=no_series
-        )
 
     @property
     def step(self) -> int:
@@ -69,16 +118,7 @@ class Driver:
 
     @property
     def model_steps(self) -> int:
-        """The steps imagined so far, by all robots together."""
         return self._scheme.model_steps
-
-    @property
-    def last_step(self) -> int:
-        return self.settings.steps
-
-    @property
-    def finished(self) -> bool:
-        return self.step >= self.settings.steps
 
     def champions(self) -> tuple[Floats, Floats]:
         """Each robot's champion, and its stored fitness, which tends to flatter it."""
@@ -90,7 +130,6 @@ class Driver:
         return History.joined(stretches) if stretches else self._nothing
 
     def watch(self, steps: int) -> Iterator[Moment]:
-        """Run as `advance` does, but one step at a time."""
         for _ in self._ticks(steps):
             self.simulation.install(self._scheme.ask())
             earned: list[Floats] = []
@@ -101,13 +140,11 @@ class Driver:
                 yield Moment(readings, earned[-1], history.births)
 
     def state(self) -> State:
-        """The state of the run, its world's and its scheme's included."""
         parts = {"world": self.simulation.state(), "scheme": self._scheme.state()}
         parts["reward"] = self._reward.state()
         return {"reported": self._reported.copy(), **joined(parts)}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        """Go on from the `state` of a run that differs at most in its number of evaluations."""
         if "world.physics" in state:  # Of format 1, which the world takes up as well as it can.
             self.simulation.restore(part(state, "world"))
             state = {**state, **joined({"world": self.simulation.state()})}

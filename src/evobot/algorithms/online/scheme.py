@@ -33,8 +33,8 @@ class Repertoire(NamedTuple):
     predictions: NDArray[np.float64]
 
 
-class GeneSpace(NamedTuple):
-    """Each gene's bounds, a genome under which a robot does nothing, and any that it carries."""
+class SearchSpace(NamedTuple):
+    """Each gene's bounds, a genome under which a robot does nothing, and any `Repertoire`."""
 
     lowest: Floats
     highest: Floats
@@ -73,7 +73,7 @@ class Scheme(ABC, Generic[OwnSettings]):
         self,
         settings: OwnSettings,
         robots: int,
-        genes: GeneSpace,
+        space: SearchSpace,
         seed: int,
         start: ArrayLike | None = None,
         model: SurrogateModel | None = None,
@@ -84,7 +84,7 @@ class Scheme(ABC, Generic[OwnSettings]):
             raise ValueError("screening needs a model")
         self.settings, self.step, self.model_steps = settings, 0, 0
         self._robots, self._seed, self._model, self._last_change = robots, seed, model, last_change
-        self._lowest, self._highest, self._resting, self._repertoire = genes
+        self._lowest, self._highest, self._resting, self._repertoire = space
         self._start = None if start is None else self._checked_start(start)
         self._timing = Timing(settings.recovery_steps, *[settings.evaluation_steps] * 2)
         self._trials = np.zeros(robots, TRIAL)

@@ -16,6 +16,7 @@ from evobot.files import File
 from evobot.robogen.fitness_log import read_fitness_log
 from evobot.robogen.outputs.generations import STATISTICS
 from evobot.runs.folder import STORE
+from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Store
 
 _WANTED = f"name the folder of a run or a study, or RoboGen's {STATISTICS}"
@@ -84,7 +85,7 @@ def _old_physics(folders: Iterable[Path]) -> list[str]:
     runs: dict[str, list[str]] = {}
     for folder in folders:
         with Store(folder) as store:
-            if change := store.physics_change():
+            if change := ScoringHistory(store).physics_change():
                 runs.setdefault(change, []).append(str(folder))
     return [
         f"The physics has changed, {change}. The scores of {listed(names)} are as they were stored,"

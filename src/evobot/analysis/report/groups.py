@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from evobot.analysis.report.records import RunRecord
-from evobot.experiment.schema import dotted
+from evobot.experiment.data import flattened
 from evobot.files import File
 
 Settings = dict[str, str]
@@ -81,7 +81,7 @@ class _FileNames:
 
 def _settings(record: RunRecord, names: _FileNames) -> Settings:
     data = record.experiment.model_dump(mode="json", exclude={"seed", "study"}, context=names)
-    return {key: _written(value) for key, value in dotted(data)}
+    return {key: _written(value) for key, value in flattened(data)}
 
 
 def _written(value: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from evobot.algorithms.online.driver import Driver
+from evobot.algorithms.online.driver import SchemeDriver
 from evobot.analysis.reproductions.reproduction import (
     Claim,
     Condition,
@@ -62,7 +62,7 @@ def _recovery(run: Run) -> dict[str, float]:
     """The champion's real speed before the fault, and its share of that after it and at the end."""
     evaluator = Evaluator(run.experiment)
     with Store(run.folder) as store, rewound(evaluator, store, 0) as driver:
-        assert isinstance(driver, Driver)
+        assert isinstance(driver, SchemeDriver)
         sound = _champions_speed(driver)
         driver.advance(evaluator.world.last_change)
         frozen = _champions_speed(driver)
@@ -78,7 +78,7 @@ def _recovery(run: Run) -> dict[str, float]:
     }
 
 
-def _champions_speed(driver: Driver) -> float:
+def _champions_speed(driver: SchemeDriver) -> float:
     """Let the champion walk on from this moment of the life, and then take that back."""
     state = driver.state()
     driver.simulation.install(driver.champions()[0])

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evobot.algorithms.online.driver import Driver
 from evobot.algorithms.online.records import (
     EVALUATION,
     History,
     Moment,
     Record,
     TrialKind,
-    champion_dtype,
 )
+from evobot.algorithms.online.scheme import Retest
 from evobot.errors import EvobotError
 from evobot.experiment.evaluator import Evaluator
 from evobot.hardware.board.board import RemoteBoard
@@ -31,8 +32,8 @@ from evobot.worlds.simulation import Floats, RewardFunction, State, joined, part
 _FAILING_REWARD, _FAILED = -1e30, -1e15
 
 
-class BoardDriver:
-    """A run on a board. It reports as `online.Driver` does, and like it can stop at any step."""
+class BoardDriver(Driver):
+    """A run in which a board evolves the robot. It can stop at any step."""
 
     def __init__(
         self,
@@ -42,23 +43,13 @@ class BoardDriver:
         reward: RewardFunction,
         seed: int,
     ) -> None:
-        self.simulation, self._reward = simulation, reward
-        self.last_step = firmware.settings.steps
         self._board = RemoteBoard(
             link, firmware, derived_seed(seed, "board") % 2**32, simulation.observe()[0]
         )
         self._reported = np.full_like(self._board.champion["genome"], np.nan)
-
-    @property
-    def step(self) -> int:
-        return self.simulation.steps
-
-    @property
-    def finished(self) -> bool:
-        return self.step >= self.last_step
+        super().__init__(simulation, reward, firmware.settings.steps, len(self._reported))
 
     def advance(self, steps: int) -> History:
-        """Run for `steps`, or at most to the end of the run."""
         evaluations, champions, rewards = [], [], []
         for _ in range(min(steps, self.last_step - self.step)):
             _, reward, trial = self._step()
@@ -70,14 +61,13 @@ class BoardDriver:
             if (champion["genome"] != self._reported).any():
                 self._reported[:] = champion["genome"]
                 champions.append((0, self.step, champion["fitness"], champion["genome"]))
-        return History(
-            np.array(evaluations, EVALUATION),
-            np.array(champions, champion_dtype(len(self._reported))),
-            np.array(rewards, np.float64),
+        return self._nothing._replace(
+            evaluations=np.array(evaluations, EVALUATION),
+            champions=np.array(champions, self._nothing.champions.dtype),
+            performance=np.array(rewards, np.float64),
         )
 
     def watch(self, steps: int) -> Iterator[Moment]:
-        """Run as `advance` does, but one step at a time."""
         for _ in range(min(steps, self.last_step - self.step)):
             yield Moment(*self._step()[:2])
 
@@ -91,6 +81,9 @@ class BoardDriver:
         self.simulation.restore(part(state, "world"))
         self._board.restore(part(state, "board"))
         self._reward.restore(part(state, "reward"))
+
+    def rescore(self, retest: Retest) -> None:
+        """A board keeps its own scores, until its own reevaluations replace them."""
 
     def _step(self) -> tuple[Readings, Floats, Record | None]:
         """The readings, the reward, and the trial if this step ended it."""

@@ -22,7 +22,7 @@ from evobot.worlds.arena.simulation import ArenaSimulation
 from evobot.worlds.arena.trials import ArenaModel, run_trials, validation_starts, validation_trials
 from evobot.worlds.simulation import Floats, RewardFunction
 from evobot.worlds.world import (
-    Genome,
+    GeneSpace,
     Sampling,
     Usage,
     World,
@@ -51,7 +51,7 @@ class ControllerSettings(PerceptronSettings):
 
 
 @dataclass(frozen=True)
-class _Weights:
+class _WeightSpace:
     """A perceptron's weights are its genes, just as they are."""
 
     ancestor: Controller
@@ -134,13 +134,13 @@ class ArenaWorld(World[ArenaSettings, Controller]):
         starts = self.trials
         return starts * frames * sum(frame_size(controller, arena) for controller in robots)
 
-    def imagine(
-        self, genome: Genome, reward: RewardFunction, genes: Floats, steps: int, seed: int
+    def predict_rewards(
+        self, space: GeneSpace, reward: RewardFunction, genes: Floats, steps: int, seed: int
     ) -> Floats:
-        return ArenaModel(self.settings, genome.robot(genome.resting), reward)(genes, steps, seed)
+        return ArenaModel(self.settings, space.robot(space.resting), reward)(genes, steps, seed)
 
-    def genome(self, ancestor: Controller) -> Genome:
-        return _Weights(ancestor)
+    def gene_space(self, ancestor: Controller) -> GeneSpace:
+        return _WeightSpace(ancestor)
 
     def ancestor(self, robot_settings: ControllerSettings, given: Controller | None) -> Controller:
         if given is None:

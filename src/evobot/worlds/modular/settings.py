@@ -1,7 +1,7 @@
 """The `[world]` table for modular robots. Lengths are in metres, and angles in degrees."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -32,11 +32,6 @@ MAX_DRAWS = 100
 LIGHT_RADIUS = 0.02
 
 NO_LIVES_IN_MUJOCO = 'MuJoCo runs only trials, and not the lives of on-line evolution; use "evobot"'
-
-_FORMAT_1_KEYS = {
-    *("kind", "robots", "duration", "time_step", "control_frequency", "gravity", "friction"),
-    *("mass_scale", "motor_strength", "sensor_noise", "motor_noise", "on_overlap", "message_loss"),
-}
 
 Coordinate = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
@@ -173,14 +168,6 @@ class ModularSettings(Settings):
     obstacles: Annotated[tuple[Obstacle, ...], Field(max_length=MAX_OBSTACLES)] = ()
     lights: Annotated[tuple[Light, ...], Field(max_length=MAX_LIGHTS)] = ()
     starts: Annotated[tuple[Start, ...], Field(min_length=1, max_length=MAX_STARTS)] = (Start(),)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keep_stored_overlap_test(cls, data: Any) -> Any:
-        """A run of format 1 stored every key that there was, and bounding boxes decided."""
-        if isinstance(data, dict) and data.keys() >= _FORMAT_1_KEYS:
-            return {"overlap_test": "bounding-boxes"} | data
-        return data
 
     @model_validator(mode="after")
     def _check_movable(self) -> Self:

@@ -12,7 +12,7 @@ from evobot.engine.lanes import WIDTH
 from evobot.errors import EvobotError, located
 from evobot.randomness import derived_seed, stream
 from evobot.robot.brain import Brain
-from evobot.robot.genes import BrainGenes
+from evobot.robot.genes import BrainSpace
 from evobot.robot.robot import Robot
 from evobot.worlds.modular import group, loop
 from evobot.worlds.modular.agent import Motion
@@ -169,8 +169,8 @@ class ModularSimulation:
             self.install_brain(number, self._genes.robot(genome).brain)
 
     @functools.cached_property
-    def _genes(self) -> BrainGenes:
-        return BrainGenes.of(self.episodes[0].robot)
+    def _genes(self) -> BrainSpace:
+        return BrainSpace.of(self.episodes[0].robot)
 
     def install_brain(self, robot: int, brain: Brain) -> None:
         """Give one robot other weights and parameters. Its neurons keep their state."""

@@ -11,16 +11,17 @@ from pydantic import model_validator
 from evobot.engine.lanes import WIDTH
 from evobot.errors import EvobotError, located, warn
 from evobot.randomness import stream
-from evobot.robot.genes import BrainGenes
+from evobot.robot.genes import BrainSpace
 from evobot.robot.geometry import Array
 from evobot.robot.hardware import Profile, check_hardware
-from evobot.robot.morphology import measures_of
+from evobot.robot.morphology import FORM_UNITS, measures_of
 from evobot.robot.phenotype import Phenotype
 from evobot.robot.robot import Robot, check_has_motor
 from evobot.robot.senses import Sense
 from evobot.score import Score, TrialScore
 from evobot.settings import Flag, Key, NamedFile, SettingError, Settings, within
 from evobot.versions import PHYSICS
+from evobot.worlds.modular.behaviour import BEHAVIOUR_UNITS
 from evobot.worlds.modular.conduct import conduct_in
 from evobot.worlds.modular.group import refuse_blocked, starts_of
 from evobot.worlds.modular.model import check_size, size_of
@@ -35,7 +36,7 @@ from evobot.worlds.world import (
     RADIO,
     Conduct,
     FitnessFunction,
-    Genome,
+    GeneSpace,
     Sampling,
     Usage,
     World,
@@ -110,6 +111,8 @@ class ModularWorld(World[ModularSettings, Robot]):
     robot_settings_type = RobotSettings
     robot_type = Robot
     has_trial_tasks = True
+    form_measures = tuple(FORM_UNITS)
+    behaviour_measures = (*BEHAVIOUR_UNITS, "ground_time_1")
 
     @property
     def trials(self) -> int:
@@ -179,15 +182,15 @@ class ModularWorld(World[ModularSettings, Robot]):
         frames = math.ceil(ticks / sampling.stride(world.time_step, world.control_step)) + 1
         return world.trials * frames * sum(frame_size(robot, world) for robot in robots)
 
-    def imagine(
-        self, genome: Genome, reward: RewardFunction, genes: Floats, steps: int, seed: int
+    def predict_rewards(
+        self, space: GeneSpace, reward: RewardFunction, genes: Floats, steps: int, seed: int
     ) -> Floats:
-        entries = [Entry(genome.robot(row), 0, seed) for row in genes]
+        entries = [Entry(space.robot(row), 0, seed) for row in genes]
         lives = functools.partial(ModularSimulation.of_lives, self.settings)
         return _mean_rewards(lives, entries, reward, steps).astype(np.float32)
 
-    def genome(self, ancestor: Robot) -> BrainGenes:
-        return BrainGenes.of(ancestor)
+    def gene_space(self, ancestor: Robot) -> BrainSpace:
+        return BrainSpace.of(ancestor)
 
     def ancestor(self, robot_settings: RobotSettings, given: Robot | None) -> Robot | None:
         senses = robot_settings.senses
