@@ -17,8 +17,8 @@ from playwright.sync_api import sync_playwright
 
 import evobot
 from evobot.drawing.cad.meshes import body_meshes
+from evobot.drawing.meshes import uneven_ground
 from evobot.drawing.raster import COLOURS, Camera, Mesh, render
-from evobot.drawing.replay_meshes import uneven_ground
 from evobot.robot.catalogue import PART_TYPES
 from evobot.robot.mirroring import slot_frame
 from evobot.robot.standard import STANDARD_BODIES

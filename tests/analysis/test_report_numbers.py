@@ -72,8 +72,8 @@ def test_a_controllers_genes_are_laid_out_by_connection():
     genes = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
     controller = Controller(sensor_angles=(0.0,), hidden=1, weights=genes)
     sources, targets, weights = controller_weights(controller)
-    assert sources == ["proximity 0°", "hidden 0", "constant 1"]
-    assert targets == ["hidden 0", "left wheel", "right wheel"]
+    assert sources == ["proximity 0°", "hidden 1", "constant 1"]
+    assert targets == ["hidden 1", "left wheel", "right wheel"]
     np.testing.assert_equal(weights, [[0.1, np.nan, 0.2], [np.nan, 0.3, 0.4], [np.nan, 0.5, 0.6]])
     mirror = controller.with_weights(-np.array(genes))
     assert brain_diversity([controller, mirror]) == pytest.approx(0.35)

@@ -45,7 +45,7 @@ def test_evolve_ends_in_the_viewer_only_where_someone_can_watch(
     watched = []
     monkeypatch.setattr("evobot.cli.commands.has_browser", lambda: has_browser)
     monkeypatch.setattr("evobot.cli.commands.has_terminal", lambda: has_terminal)
-    monkeypatch.setattr("evobot.api.viewer.watch", lambda playlist, *_: watched.append(playlist))
+    monkeypatch.setattr("evobot.viewer.player.watch", lambda playlist, *_: watched.append(playlist))
     assert evobot("evolve", "walker", *SHORT, "--view").status == 0
     assert [playlist.latest() for playlist in watched] == [2] * (has_browser and has_terminal)
 
@@ -54,8 +54,17 @@ def test_evolve_ends_in_the_viewer_only_where_someone_can_watch(
 def test_every_example_is_listed_and_valid_once_written_out(name):
     assert name in evobot("new").out
     assert evobot("new", name).status == 0
-    written, built_in = package.load_experiment(name), package.load_experiment(examples()[name])
+    written, built_in = map(package.load_experiment, (f"./{name}", examples()[name]))
     assert as_data(written, lambda file: file.text) == as_data(built_in, lambda file: file.text)
+
+
+def test_a_folder_comes_before_the_example_of_its_name_with_a_warning(folder):
+    (folder / "gait").mkdir()
+    assert package.load_experiment("gait").seed == 1
+    (folder / "gait" / "experiment.toml").write_text("seed = 7")
+    with pytest.warns(package.EvobotWarning, match="using ./gait, not the example"):
+        assert package.load_experiment("gait").seed == 7
+    assert package.load_experiment("./gait").seed == 7
 
 
 def test_new_replaces_nothing(folder):

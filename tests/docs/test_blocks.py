@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 
 import evobot
 from evobot.analysis.reproductions.registry import REPRODUCTIONS
-from evobot.api import reproducing, viewer
+from evobot.api import reproducing
 from evobot.cli.commands import app
 from evobot.examples import examples
+from evobot.viewer import player
 from tests.analysis.test_reproduce import shrunk
 from tests.docs import shell
 from tests.docs.pages import PAGES
@@ -152,7 +153,7 @@ def readers_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def brief_commands(monkeypatch):
     """Leave out what other tests cover at length: serving a replay, and rendering a plot."""
-    monkeypatch.setattr(viewer, "watch", lambda playlist, *_: playlist.replay(playlist.highlight()))
+    monkeypatch.setattr(player, "watch", lambda playlist, *_: playlist.replay(playlist.highlight()))
     monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
     for name, paper in REPRODUCTIONS.items():
         monkeypatch.setitem(REPRODUCTIONS, name, shrunk(paper))

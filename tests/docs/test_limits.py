@@ -7,8 +7,8 @@ from evobot.algorithms.offline import cma_es
 from evobot.algorithms.offline import settings as offline
 from evobot.algorithms.online import scheme
 from evobot.algorithms.online import settings as online
-from evobot.api import replays
-from evobot.drawing import replay, replay_arena, replay_meshes, replay_physics
+from evobot.api import playlists
+from evobot.drawing import meshes, replay, replay_arena, replay_modular
 from evobot.executors import executor
 from evobot.executors.servers import framing, limits, server
 from evobot.experiment import schema
@@ -86,12 +86,12 @@ LIMITS = {
     ],
     "Frames in a replay": [replay.MAX_FRAMES],
     "Poses in all the frames": [replay.MAX_POSES],
-    "Parts drawn as models": [replay_physics.MAX_DETAILED_PARTS],
+    "Parts drawn as models": [replay_modular.MAX_DETAILED_PARTS],
     "Robots drawn in a group": [replay_arena.MAX_DRAWN_ROBOTS],
     "Robots with trails and rays": [replay_arena._MAX_TRACKED_ROBOTS],
-    "Points drawn along a height map's side": [replay_meshes._MAX_HEIGHTS_A_SIDE],
+    "Points drawn along a height map's side": [meshes._MAX_HEIGHTS_A_SIDE],
     "Cells drawn along an arena's side": [replay_arena._MAX_CELLS_A_SIDE],
-    "Members of an archive": [replays._MAX_MEMBERS],
+    "Members of an archive": [playlists._MAX_MEMBERS],
     "Traces in a chart": [charts._MAX_TRACES],
 }
 

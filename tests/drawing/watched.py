@@ -3,7 +3,8 @@
 import numpy as np
 
 from evobot import Task, simulate
-from evobot.api.replays import Request, chosen_replay, playlist_of
+from evobot.api.replays import Request
+from evobot.api.viewer import playlist_of
 from evobot.viewer.playlist import Selection
 from tests.robots import CAR
 
@@ -29,7 +30,7 @@ def car_in(folder, name="car.txt"):
 
 def replay_of(robot, world=None, number=0, **options):
     """What the viewer shows of a generation or an evaluation; by default, of the latest."""
-    return chosen_replay(playlist_of(robot, world, Request(**options)), Selection(number))
+    return playlist_of(robot, world, Request(**options)).chosen_or_latest(Selection(number))
 
 
 def scored_ends(robot, world=None, **options):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from evobot.api.inspection import describe_robot
+import evobot
 from evobot.hardware.mjcf import mjcf_file
 from evobot.worlds.modular.settings import ModularSettings
 from tests.robots import CAR, CORE, WORM, random_robots, robot
@@ -23,7 +23,7 @@ def loaded(grown, **world):
 
 @given(random_robots)
 def test_plain_mujoco_finds_the_same_masses_and_poses(grown):
-    (model, data), described = loaded(grown), describe_robot(grown)
+    (model, data), described = loaded(grown), evobot.inspect(grown)
     assert model.body_mass.sum() == pytest.approx(described["total_mass"])
     assert [model.actuator(n).name for n in range(model.nu)] == grown.motors
     for part in described["parts"]:

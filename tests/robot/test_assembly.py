@@ -6,7 +6,6 @@ from hypothesis import given
 from scipy.spatial.transform import Rotation
 
 import evobot
-from evobot.api.inspection import describe_robot
 from evobot.robot.assembly import assemble
 from evobot.worlds.modular.placement import place
 from evobot.worlds.modular.settings import ModularSettings, Start
@@ -74,7 +73,7 @@ def test_inspect_agrees_with_robogen(robogen_data):
     for record in reference(robogen_data, "geometry.json")["robots"]:
         if any(record["start"]):
             continue
-        described = describe_robot(evobot.load_robot(robogen_data / "reference" / record["file"]))
+        described = evobot.inspect(evobot.load_robot(robogen_data / "reference" / record["file"]))
         assert described["total_mass"] == pytest.approx(record["total_mass"], abs=1e-6)
         for ours, theirs in zip(described["parts"], record["parts"], strict=True):
             assert ours["position"] == pytest.approx(theirs["position"], abs=1e-3)

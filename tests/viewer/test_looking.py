@@ -104,6 +104,8 @@ def test_saving_replaces_nothing_unasked_and_knows_its_suffixes(run):
     for name, message in (("mine.png", "overwrite=True"), ("film.avi", "must end in .html")):
         with pytest.raises(EvobotError, match=message):
             animation.save(name)
+    with pytest.raises(TypeError, match="give True or False"):
+        animation.save("mine.png", overwrite="False")
     assert [path.read_text() for path in Path().iterdir()] == ["mine"]
 
 

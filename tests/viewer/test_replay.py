@@ -9,7 +9,9 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from evobot import EvobotError, Reward, Task, evolve, load_experiment, load_robot, simulate
-from evobot.api.replays import RecentTrials, Request, playlist_of
+from evobot.api.playlists import RecentTrials
+from evobot.api.replays import Request
+from evobot.api.viewer import playlist_of
 from evobot.drawing import replay as replays
 from evobot.drawing import replay_arena
 from evobot.engine.height_map import highest_within
@@ -244,7 +246,7 @@ def test_a_group_shows_its_mean_reward_and_can_begin_at_any_moment(group):
     assert (curve.numbers[-1], curve.series["mean reward"][-1]) == pytest.approx(
         (205, performance[-1])
     )
-    later, whole = playlist.replay(playlist.selection(243.0)), replay_of(group, number=50)
+    later, whole = playlist.replay(playlist.starting_at(243.0)), replay_of(group, number=50)
     assert (later.start, later.end) == pytest.approx((243, 303))
     assert np.array_equal(places(later, 0), places(whole, whole.frame_at(243)))
 

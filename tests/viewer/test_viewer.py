@@ -12,7 +12,9 @@ from PIL import Image
 from playwright.sync_api import TimeoutError as Timeout
 
 from evobot import EvobotError, evolve, load_experiment, load_robot, open_run, resume, simulate
-from evobot.api.replays import RecentTrials, Request, playlist_of
+from evobot.api.playlists import RecentTrials
+from evobot.api.replays import Request
+from evobot.api.viewer import playlist_of
 from evobot.executors.servers.addresses import ServerAddress
 from evobot.executors.servers.answering import Answer
 from evobot.viewer.controls import PlayerOptions

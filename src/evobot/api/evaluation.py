@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from evobot.api.experiments import (
     Changes,
-    Source,
-    Subject,
+    ExperimentLike,
     default_world,
     draft_of,
     robot_and_experiment,
 )
-from evobot.api.robots import load_robot
+from evobot.api.robots import RobotLike, load_robot
 from evobot.errors import EvobotError, located, quoted
 from evobot.executors.executor import LARGEST_SHARE, ThreadExecutor, even_slices, threads
 from evobot.experiment.evaluator import Evaluator
@@ -68,8 +67,8 @@ class Evaluation:
 
 
 def evaluate(
-    robots: Iterable[Subject],
-    world: Source | None = None,
+    robots: Iterable[RobotLike],
+    world: ExperimentLike | None = None,
     *,
     task: PythonTask | None = None,
     seed: int | None = None,
@@ -107,7 +106,7 @@ def evaluate(
         world = default_world(load_robot(given[0]) if is_run else given[0])  # type: ignore[arg-type]
     evaluator = Evaluator(draft_of(world, changes, seed, task, trust).check(), task)
     evaluator.fitness()
-    batch = [admitted(robot, evaluator, f"robots[{n}]") for n, robot in enumerate(given)]
+    batch = [checked_robot(robot, evaluator, f"robots[{n}]") for n, robot in enumerate(given)]
     bodies = {robot.body: n for n, robot in enumerate(given) if isinstance(robot, Robot)}
     for n in bodies.values():
         warn_of_overlap(batch[n], f"robots[{n}]")
@@ -120,7 +119,7 @@ def evaluate(
     return Evaluation.of(scores, recordings)
 
 
-def _listed(robots: Iterable[Subject]) -> list[Subject]:
+def _listed(robots: Iterable[RobotLike]) -> list[RobotLike]:
     if isinstance(robots, str | AnyRobot | Mapping) or not isinstance(robots, Iterable):
         raise TypeError(f"expected a list of robots, not {quoted(robots)}; put it in a list")
     given = list(robots)
@@ -163,8 +162,8 @@ def _recordings(
 
 
 def simulate(
-    robot: Subject,
-    world: Source | None = None,
+    robot: RobotLike,
+    world: ExperimentLike | None = None,
     *,
     seed: int | None = None,
     changes: Changes | None = None,
@@ -196,7 +195,7 @@ def simulate(
 def score_in(experiment: Experiment, robot: AnyRobot, task: PythonTask | None = None) -> Score:
     """As `simulate`, for a robot that has been loaded already, with any warnings."""
     evaluator = Evaluator(experiment, task)
-    return _score(evaluator, admitted(robot, evaluator, "robot"))
+    return _score(evaluator, checked_robot(robot, evaluator, "robot"))
 
 
 def _score(evaluator: Evaluator, robot: AnyRobot) -> Score:
@@ -207,8 +206,8 @@ def _score(evaluator: Evaluator, robot: AnyRobot) -> Score:
 
 
 def audit(
-    robot: Subject,
-    world: Source | None = None,
+    robot: RobotLike,
+    world: ExperimentLike | None = None,
     *,
     seed: int | None = None,
     changes: Changes | None = None,
@@ -232,8 +231,8 @@ def audit(
 
 
 def _checked(
-    robot: Subject,
-    world: Source | None,
+    robot: RobotLike,
+    world: ExperimentLike | None,
     changes: Changes | None,
     seed: int | None,
     task: PythonTask | None,
@@ -242,10 +241,10 @@ def _checked(
     loaded, experiment = robot_and_experiment(robot, world, changes, seed, task, trust)
     evaluator = Evaluator(experiment, task)
     evaluator.fitness()
-    return evaluator, admitted(loaded, evaluator, "robot" if robot is loaded else str(robot))
+    return evaluator, checked_robot(loaded, evaluator, "robot" if robot is loaded else str(robot))
 
 
-def admitted(robot: Subject, evaluator: Evaluator, name: str) -> AnyRobot:
+def checked_robot(robot: RobotLike, evaluator: Evaluator, name: str) -> AnyRobot:
     if isinstance(robot, str | os.PathLike):
         robot = load_robot(robot, planar=evaluator.experiment.robot.planar)
     with located(name):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evobot.api.robots import load_robot
+from evobot.api.robots import RobotLike, check_robot_like, load_robot
 from evobot.arguments import check_flags, check_type
 from evobot.errors import EvobotError, quoted, suggestion, warn
 from evobot.examples import examples
@@ -23,18 +23,15 @@ from evobot.tasks.registry import PythonTask, name_of
 from evobot.trust import remember
 from evobot.worlds.registry import home_of
 
-Source = str | os.PathLike[str] | Mapping[str, Any] | Experiment
+ExperimentLike = str | os.PathLike[str] | Mapping[str, Any] | Experiment
 """A TOML file, a RoboGen configuration, a folder with either a run or an `experiment.toml`,
 an example's name, the same tables as a dictionary, or an `Experiment`."""
 
 Changes = Mapping[str, Any]
 """Values by dotted key, such as `{"evolution.mu": 10}`; None removes a setting."""
 
-Subject = AnyRobot | str | os.PathLike[str]
-"""A robot, its file, or a run's folder."""
 
-
-def load_experiment(source: Source, changes: Changes | None = None) -> Experiment:
+def load_experiment(source: ExperimentLike, changes: Changes | None = None) -> Experiment:
     """Read and check an experiment, with every file that it names.
 
     Args:
@@ -49,7 +46,7 @@ def load_experiment(source: Source, changes: Changes | None = None) -> Experimen
 
 
 def draft_of(
-    source: Source,
+    source: ExperimentLike,
     changes: Changes | None = None,
     seed: int | None = None,
     task: PythonTask | None = None,
@@ -60,22 +57,22 @@ def draft_of(
     changes = dict(changes or {})
     if task is not None:
         changes["task"] = f"{FROM_PYTHON}{name_of(task)}"
-    draft = _found(source, changes, trust).changed(changes)
+    draft = _find_draft(source, changes, trust).changed(changes)
     if trust or changes.keys() & {"board", "board.port"}:
         draft = replace(draft, trusts_port=True)
     return draft if seed is None else draft.changed({"seed": seed}, lambda _: "`seed=`")
 
 
 def robot_and_experiment(
-    robot: Subject,
-    world: Source | None = None,
+    robot: RobotLike,
+    world: ExperimentLike | None = None,
     changes: Changes | None = None,
     seed: int | None = None,
     task: PythonTask | None = None,
     trust: bool = False,
 ) -> tuple[AnyRobot, Experiment]:
     """Without a world, a run's champion gets its own, with the seed that it was scored under."""
-    check_subject(robot)
+    check_robot_like(robot)
     check_type("changes", changes, Mapping | None, "a dictionary of settings")
     if world is None and isinstance(robot, str | os.PathLike) and os.path.isdir(robot):
         with Store(Path(robot)) as store:
@@ -99,20 +96,14 @@ def warn_of_old_physics(run: Path) -> None:
             )
 
 
-def check_subject(robot: object) -> None:
-    if not isinstance(robot, str | os.PathLike | AnyRobot):
-        hint = "; to score a list, use `evaluate`" if isinstance(robot, list | tuple) else ""
-        raise TypeError(f"expected a robot, its file or a run's folder, not {quoted(robot)}{hint}")
-
-
-def default_world(robot: Subject) -> Source:
+def default_world(robot: RobotLike) -> ExperimentLike:
     if isinstance(robot, AnyRobot):
         return {"world": home_of(robot)}
     is_controller = os.path.isfile(robot) and holds_controller(File.read(robot))
     return default_world(load_robot(robot)) if is_controller else {}
 
 
-def _found(source: Source, changes: Changes, trust: bool) -> Draft:
+def _find_draft(source: ExperimentLike, changes: Changes, trust: bool) -> Draft:
     if isinstance(source, Experiment):
         return _reopened(source)
     if isinstance(source, Mapping):
@@ -121,12 +112,15 @@ def _found(source: Source, changes: Changes, trust: bool) -> Draft:
         forms = "a file, an example's name, a dictionary of settings or an Experiment"
         raise TypeError(f"expected {forms}, not {quoted(source)}")
     path = Path(source)
+    if str(source) in examples():
+        if not any(map(os.path.isfile, (path, path / STORE, path / EXPERIMENT))):
+            return _example(str(source), changes)
+        if isinstance(source, str):
+            warn(f"using ./{source}, not the example of that name; write ./{source} to say so")
     if os.path.isfile(path / STORE):
         return _stored(path, changes, trust)
     if os.path.isfile(path / EXPERIMENT):
         path /= EXPERIMENT
-    elif not os.path.isfile(path) and str(source) in examples():
-        return _example(str(source), changes)
     elif not os.path.exists(path) and str(source).replace("-", "_").isidentifier():
         hint = suggestion(str(source), examples())
         raise EvobotError(f"there is no file or example {quoted(str(source))}; {hint}")

@@ -5,26 +5,25 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from evobot.api.experiments import Changes, Source, Subject, load_experiment, robot_and_experiment
-from evobot.arguments import check_flags
+from evobot.api.experiments import Changes, ExperimentLike, load_experiment, robot_and_experiment
+from evobot.api.robots import RobotLike
+from evobot.arguments import check_flags, check_path, check_type
 from evobot.errors import EvobotError, located, quoted, suggestion
 from evobot.experiment.evaluator import Evaluator
-from evobot.experiment.robot_files import WRITERS, robot_file
+from evobot.experiment.robot_files import WRITERS, AnyRobot, robot_file
 from evobot.experiment.schema import Experiment
 from evobot.ledger import Ledger
-from evobot.robot.robot import Robot
-from evobot.worlds.arena.controller import Controller
 from evobot.worlds.modular.settings import ModularSettings
 from evobot.worlds.modular.world import as_modular
 
 Files = dict[str, bytes]
-Exporter = Callable[[Robot | Controller, Experiment, str], Files]
+Exporter = Callable[[AnyRobot, Experiment, str], Files]
 """From a robot, its experiment and its name, to files by relative path."""
 
 
 def export(
-    robot: Subject,
-    world: Source | None = None,
+    robot: RobotLike,
+    world: ExperimentLike | None = None,
     *,
     format: str,
     out: str | os.PathLike[str] = ".",
@@ -41,7 +40,7 @@ def export(
         world: The experiment whose settings the files follow; by default as for `simulate`.
         format: "print" for meshes and a guide to assembly, "arduino" for a sketch that runs the
             brain, "onboard" for firmware that evolves it, "mjcf" for MuJoCo, "png" for a picture;
-            or a robot's file, as "evobot", "robogen-json", "robogen-txt" or "robogen-dat".
+            or a robot's file, as "evobot", "text", "robogen-json", "robogen-txt" or "robogen-dat".
         out: The folder to write in. It is made if need be.
         name: For a format of one file, its name without the suffix. By default it is that of the
             robot's own file or run, or else "robot".
@@ -56,10 +55,9 @@ def export(
         EvobotError: For bad input, for a robot that the format cannot hold, or if a file exists.
             Nothing is then written.
     """
-    if not isinstance(format, str) or not isinstance(name, str | None):
-        raise TypeError(f"format and name must be strings, not {quoted(format)} and {quoted(name)}")
-    if not isinstance(out, str | os.PathLike):
-        raise TypeError(f"out must be a folder's name, not {quoted(out)}")
+    check_type("format", format, str, "a format's name")
+    check_type("name", name, str | None, "a file's name, without its suffix")
+    check_path("out", out)
     check_flags(from_scratch=from_scratch, overwrite=overwrite)
     if format not in EXPORTERS:
         raise EvobotError(f"there is no format {quoted(format)}; {suggestion(format, EXPORTERS)}")
@@ -70,10 +68,9 @@ def export(
         return Ledger(Path(out)).write_all(_experiments_firmware(place, changes), overwrite)
     loaded, experiment = robot_and_experiment(robot, world, changes)
     exporter = functools.partial(_onboard, from_scratch=True) if from_scratch else EXPORTERS[format]
+    name = name or (place if robot is loaded else _name_of(place))
     with located(place):
-        files = exporter(
-            loaded, experiment, name or (place if robot is loaded else _name_of(place))
-        )
+        files = exporter(loaded, experiment, name)
     return Ledger(Path(out)).write_all(files, overwrite)
 
 
@@ -91,7 +88,7 @@ def _experiments_firmware(path: str, changes: Changes | None) -> Files:
     return experiment_firmware(Evaluator(experiment)).files()
 
 
-def _png(robot: Robot | Controller, experiment: Experiment, name: str) -> Files:
+def _png(robot: AnyRobot, experiment: Experiment, name: str) -> Files:
     from evobot.drawing.portrait import png, portrait
 
     return {f"{name}.png": png(portrait(robot))}
@@ -101,7 +98,7 @@ def _robot_file(format: str) -> Exporter:
     return lambda robot, _, name: {name + WRITERS[format][0]: robot_file(robot, format)}
 
 
-def _mjcf(robot: Robot | Controller, experiment: Experiment, name: str) -> Files:
+def _mjcf(robot: AnyRobot, experiment: Experiment, name: str) -> Files:
     from evobot.hardware.mjcf import mjcf_file
 
     if not isinstance(experiment.world, ModularSettings):
@@ -109,20 +106,20 @@ def _mjcf(robot: Robot | Controller, experiment: Experiment, name: str) -> Files
     return {f"{name}.xml": mjcf_file(as_modular(robot), experiment.world)}
 
 
-def _print(robot: Robot | Controller, experiment: Experiment, name: str) -> Files:
+def _print(robot: AnyRobot, experiment: Experiment, name: str) -> Files:
     from evobot.hardware.printing import print_files
 
     return print_files(as_modular(robot))
 
 
-def _arduino(robot: Robot | Controller, experiment: Experiment, name: str) -> Files:
+def _arduino(robot: AnyRobot, experiment: Experiment, name: str) -> Files:
     from evobot.hardware.arduino import arduino_files
 
     return arduino_files(robot, experiment)
 
 
 def _onboard(
-    robot: Robot | Controller, experiment: Experiment, name: str, from_scratch: bool = False
+    robot: AnyRobot, experiment: Experiment, name: str, from_scratch: bool = False
 ) -> Files:
     from evobot.hardware.onboard import onboard_files
 

@@ -2,21 +2,19 @@
 
 from typing import Any
 
-from evobot.api.experiments import Subject, check_subject
-from evobot.api.robots import load_robot
+from evobot.api.robots import RobotLike, as_robot
 from evobot.arguments import check_flags
-from evobot.experiment.robot_files import reassembled
 from evobot.robot.assembly import PlacedPart, assemble
 from evobot.robot.brain import PARAMETERS, TUNABLE, Neuron
 from evobot.robot.geometry import Frame, quaternion_of
 from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.robot.robot import Robot, extensions_of, motor_kinds
-from evobot.worlds.arena.controller import Controller
+from evobot.worlds.arena.controller import Controller, neurons_of
 from evobot.worlds.modular.placement import place
 from evobot.worlds.modular.settings import ModularSettings, Start
 
 
-def inspect(robot: Subject, *, planar: bool | None = None) -> dict[str, Any]:
+def inspect(robot: RobotLike, *, planar: bool | None = None) -> dict[str, Any]:
     """Describe a robot as plain data, as `evobot inspect --json` does. Units are SI.
 
     Args:
@@ -30,17 +28,12 @@ def inspect(robot: Subject, *, planar: bool | None = None) -> dict[str, Any]:
     Raises:
         EvobotError: If the robot cannot be read.
     """
-    check_subject(robot)
     check_flags(planar=planar)
-    if isinstance(robot, Robot | Controller):
-        robot = reassembled(robot, planar)
-    else:
-        robot = load_robot(robot, planar=planar)
-    return describe_robot(robot) if isinstance(robot, Robot) else describe_controller(robot)
+    loaded = as_robot(robot, planar)
+    return _robot(loaded) if isinstance(loaded, Robot) else _controller(loaded)
 
 
-def describe_robot(robot: Robot) -> dict[str, Any]:
-    """In SI units, with the parts posed as at the default start."""
+def _robot(robot: Robot) -> dict[str, Any]:
     start, placed = place(robot.body, ModularSettings(), Start()).frame, assemble(robot.body)
     layout, weights = robot.brain.layout, robot.brain.connections.items()
     return {
@@ -63,21 +56,12 @@ def describe_robot(robot: Robot) -> dict[str, Any]:
     }
 
 
-def describe_controller(controller: Controller) -> dict[str, Any]:
-    """Its sensors in input order, and each neuron with a weight for each of its sources."""
-    sensors = controller.input_names
-    hidden = [f"hidden {number}" for number in range(1, controller.hidden + 1)]
-    wheels = ["left wheel", "right wheel"]
-    first_layer = hidden or wheels
-    sources = dict.fromkeys(wheels, hidden)
-    sources |= dict.fromkeys(first_layer, sensors + first_layer * controller.recurrent)
-    genes = iter(controller.weights)
+def _controller(controller: Controller) -> dict[str, Any]:
     neurons = [
-        {"id": name, "weights": [next(genes) for _ in sources[name]], "bias": next(genes)}
-        | {"sources": sources[name]}
-        for name in hidden + wheels
+        {"id": name, "weights": weights, "bias": bias, "sources": sources}
+        for name, sources, weights, bias in neurons_of(controller)
     ]
-    return {"sensors": sensors, "neurons": neurons}
+    return {"sensors": controller.input_names, "neurons": neurons}
 
 
 def _part(placed: PlacedPart, start: Frame) -> dict[str, Any]:

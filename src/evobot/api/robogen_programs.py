@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evobot.algorithms.offline.settings import OfflineEvolution
 from evobot.api.evaluation import score_in
@@ -17,12 +19,12 @@ from evobot.executors.servers.client import ServerExecutor
 from evobot.experiment.draft import Draft
 from evobot.experiment.robot_files import read_robot
 from evobot.experiment.schema import Experiment
-from evobot.files import File
+from evobot.files import File, disk_errors
 from evobot.hardware.arduino import HEADER, neural_network_header
 from evobot.ledger import Ledger
 from evobot.robogen import evolver_conf
 from evobot.robogen.configuration import read_entries
-from evobot.robogen.outputs.folder import output_folder
+from evobot.robogen.outputs.folder import begin_outputs, output_folder
 from evobot.robogen.outputs.generations import GenerationLog
 from evobot.robogen.outputs.trial_logs import write_trial
 from evobot.robot.hardware import check_hardware
@@ -35,6 +37,13 @@ from evobot.score import Score
 from evobot.worlds.modular.settings import ModularSettings
 from evobot.worlds.modular.simulation import episode_of
 from evobot.worlds.modular.world import as_modular
+
+if TYPE_CHECKING:
+    from evobot.drawing.replay import Replay
+    from evobot.drawing.video import Tracker
+
+_PICTURE_SIZE = 800, 600
+_PICTURE_NAMES = re.compile(r"[0-9]{4,}\.jpg")
 
 
 def run_evolver(
@@ -128,6 +137,32 @@ class ViewedTrial:
         header = neural_network_header(self.robot, Experiment(world=self.world))
         Ledger(folder).write(HEADER, header)
         return folder
+
+    def replay(self, stride: int | None = None) -> "Replay":
+        """With a `stride`, it has a frame at every so many steps."""
+        from evobot.drawing.filming import outcome
+        from evobot.drawing.replay_modular import filmed_trial
+
+        caption = (Path(self.inputs[-1].name).name, *outcome(self.score, 1))
+        episode = episode_of(self.robot, self.world, seed=self.seed)
+        return filmed_trial(episode, self.score.trials[0], caption, stride)
+
+    def write_pictures(
+        self, stride: int, folder: Path, overwrite: bool, shapes: bool, track: "Tracker"
+    ) -> None:
+        """Draw every so many steps, under the names and at the size of RoboGen's `--record`."""
+        from evobot.drawing import video
+
+        output_folder(folder, overwrite=True)
+        with disk_errors(f"cannot read {folder}"):
+            is_taken = any(_PICTURE_NAMES.fullmatch(path.name) for path in folder.iterdir())
+        if is_taken and not overwrite:
+            problem = "pictures are here already; choose another folder, or add `overwrite=True`"
+            raise EvobotError(problem, str(folder))
+        replay, ledger = self.replay(stride), begin_outputs(folder, _PICTURE_NAMES)
+        for frame in track(range(len(replay.times))):
+            picture = video.picture(replay, frame, _PICTURE_SIZE, shapes)
+            ledger.write(f"{frame:04}.jpg", video.jpeg(picture))
 
 
 def view_trial(robot_path: Path, conf: Path, start_number: int, seed: int | None) -> ViewedTrial:

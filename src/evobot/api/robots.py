@@ -17,6 +17,9 @@ from evobot.files import File, write_output
 from evobot.robot.standard import STANDARD_BODIES, names_standard_body, standard_body
 from evobot.runs.run import Run
 
+RobotLike = AnyRobot | str | os.PathLike[str]
+"""A robot or a controller, its file, a standard body's name, or a run's folder."""
+
 
 def load_robot(path: str | os.PathLike[str], *, planar: bool | None = None) -> AnyRobot:
     """Read a RoboGen `.txt`, `.json` or `.dat` file, a file of ours, or a run's champion.
@@ -69,3 +72,16 @@ def save_robot(
         raise EvobotError(f"there is no format {quoted(name)}; {suggestion(name, WRITERS)}")
     with located(str(path)):
         write_output(Path(path), robot_file(robot, name))
+
+
+def check_robot_like(robot: object) -> None:
+    if not isinstance(robot, str | os.PathLike | AnyRobot):
+        hint = "; to score a list, use `evaluate`" if isinstance(robot, list | tuple) else ""
+        raise TypeError(f"expected a robot, its file or a run's folder, not {quoted(robot)}{hint}")
+
+
+def as_robot(robot: RobotLike, planar: bool | None = None) -> AnyRobot:
+    check_robot_like(robot)
+    if isinstance(robot, AnyRobot):
+        return reassembled(robot, planar)
+    return load_robot(robot, planar=planar)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from evobot.api.experiments import Changes, Source, draft_of
+from evobot.api.experiments import Changes, ExperimentLike, draft_of
 from evobot.arguments import check_flags, check_path, check_type
 from evobot.errors import EvobotError, located
 from evobot.executors.executor import Executor, threads
@@ -28,7 +28,7 @@ from evobot.tasks.registry import PythonTask
 
 
 def evolve(
-    experiment: Source,
+    experiment: ExperimentLike,
     *,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evobot.errors import EvobotError
 from evobot.executors.executor import worker_count
-from evobot.executors.servers.addresses import MAX_PORT, ServerAddress
+from evobot.executors.servers.addresses import ServerAddress
 from evobot.executors.servers.answering import Answer, answer
 from evobot.executors.servers.batching import LARGEST_BATCH, Batcher
 from evobot.executors.servers.server import Server
@@ -30,10 +30,7 @@ def serve(
         ready: Told the address, once clients can connect.
         scored: Told each answer, on a worker's thread.
     """
-    if not address.host:  # The system would take that for every interface.
-        raise EvobotError("it is empty; use 127.0.0.1, or 0.0.0.0 for all interfaces", "`host=`")
-    if not 0 <= address.port <= MAX_PORT:
-        raise EvobotError(f"there is no port {address.port}; use 1 to {MAX_PORT}, or 0 for any")
+    address.check_listenable()
     if height_maps and not os.path.isdir(height_maps):
         raise EvobotError(f"{height_maps} is not a folder; name one", "`height_maps=`")
 

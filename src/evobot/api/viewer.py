@@ -1,41 +1,30 @@
 """Looking at robots: in a notebook, in the browser, and as pages, videos and pictures."""
 
-import contextlib
 import functools
 import html
 import numbers
 import os
-import re
-import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PIL import Image
 
-from evobot.api.experiments import Changes, Source, Subject
-from evobot.api.replays import Request, chosen_replay, playlist_of, selection_in
-from evobot.api.robots import load_robot
+from evobot.api.experiments import Changes, ExperimentLike
+from evobot.api.playlists import playlist_in
+from evobot.api.replays import Request, one_trial
+from evobot.api.robots import RobotLike, as_robot
+from evobot.arguments import check_flags, check_path
 from evobot.drawing import portrait, video
 from evobot.drawing.replay import Replay
 from evobot.errors import EvobotError, quoted
-from evobot.executors.servers.addresses import ServerAddress
-from evobot.experiment.robot_files import AnyRobot
 from evobot.files import disk_errors, refuse_existing, write_output
-from evobot.robogen.outputs.folder import begin_outputs, output_folder
 from evobot.tasks.registry import PythonTask
-from evobot.viewer.controls import PlayerOptions
 from evobot.viewer.page import page
-from evobot.viewer.player import Player
 from evobot.viewer.playlist import Playlist
-from evobot.viewer.server import listening
 
 _MAX_PIXELS_A_SIDE = 4000
-_RECORDED_SIZE = 800, 600
-_RECORDED_NAMES = re.compile(r"[0-9]{4,}\.jpg")
+_KINDS = {".html": "html", ".gif": "video", ".mp4": "video", ".png": "picture"}
 _FRAME_STYLE = "width: 100%; height: 420px; border: 1px solid #ddd; display: block"
-
-Announce = Callable[[ServerAddress], None]
-"""Is told where the viewer is, once a browser can connect."""
 
 
 class Animation:
@@ -67,21 +56,19 @@ class Animation:
             EvobotError: If the suffix is another, the file exists or cannot be written, or an
                 `.mp4` lacks the `video` extra.
         """
-        if not isinstance(path, str | os.PathLike):
-            raise TypeError(f"expected a file's name, not {quoted(path)}")
+        check_path("path", path)
+        check_flags(overwrite=overwrite)
         path = Path(path)
-        kinds = {".html": "html", ".gif": "video", ".mp4": "video", ".png": "picture"}
-        if not (kind := kinds.get(path.suffix.lower())):
-            raise EvobotError(
-                "the name must end in .html, .gif, .mp4 or .png; rename it", str(path)
-            )
+        if not (kind := _KINDS.get(path.suffix.lower())):
+            problem = "the name must end in .html, .gif, .mp4 or .png; rename it"
+            raise EvobotError(problem, str(path))
         write_files(encoders_for({kind: path}, overwrite), self._replay, self._time)
         return path
 
 
 def view(
-    robot: Subject,
-    world: Source | None = None,
+    robot: RobotLike,
+    world: ExperimentLike | None = None,
     *,
     generation: int | None = None,
     individual: int | None = None,
@@ -125,12 +112,12 @@ def view(
     if time is not None and (isinstance(time, bool) or not isinstance(time, numbers.Real)):
         raise TypeError(f"time must be a number of seconds, not {quoted(time)}")
     generation, individual, trial = (n if n is None else int(n) for n in whole.values())
-    request = Request(generation, individual, time, trial, seed, changes, task, trust)
+    request = Request(trial, seed, changes, task, trust)
     playlist = playlist_of(robot, world, request)
-    return Animation(chosen_replay(playlist, selection_in(playlist, request)), time)
+    return Animation(playlist.chosen_or_latest(playlist.select(generation, individual, time)), time)
 
 
-def picture(robot: Subject, size: tuple[int, int] = (640, 480)) -> Image.Image:
+def picture(robot: RobotLike, size: tuple[int, int] = (640, 480)) -> Image.Image:
     """Draw a robot alone on white, with its joints centred. No display is needed.
 
     Args:
@@ -145,51 +132,24 @@ def picture(robot: Subject, size: tuple[int, int] = (640, 480)) -> Image.Image:
     Raises:
         EvobotError: If the robot cannot be read, or the size is out of range.
     """
-    if not isinstance(robot, str | os.PathLike | AnyRobot):
-        raise TypeError(f"expected a robot, its file or a run's folder, not {quoted(robot)}")
     if not (isinstance(size, tuple | list) and len(size) == 2 and all(map(_is_whole, size))):
         raise TypeError(f"size must be two whole numbers, such as (640, 480), not {quoted(size)}")
     if not 1 <= min(size) <= max(size) <= _MAX_PIXELS_A_SIDE:
         raise EvobotError(f"it is {size}; use 1 to {_MAX_PIXELS_A_SIDE} pixels a side", "`size=`")
-    loaded = robot if isinstance(robot, AnyRobot) else load_robot(robot)
-    return Image.fromarray(portrait.portrait(loaded, (int(size[0]), int(size[1]))))
+    return Image.fromarray(portrait.portrait(as_robot(robot), (int(size[0]), int(size[1]))))
 
 
 def _is_whole(value: object) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
 
 
-def watch(
-    playlist: Playlist, address: ServerAddress, ready: Announce, options: PlayerOptions
-) -> None:
-    """Serve the viewer until a user quits it, or one of its timeouts passes."""
-    with _viewer(playlist, address, ready, options) as player:
-        player.run()
-
-
-@contextlib.contextmanager
-def watching(
-    playlist: Playlist, address: ServerAddress, ready: Announce, paused: bool
-) -> Iterator[None]:
-    """Serve the viewer in the background, for as long as the block lasts."""
-    with _viewer(playlist, address, ready, PlayerOptions(paused=paused, may_quit=False)) as player:
-        thread = threading.Thread(target=player.run, daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            player.stop()
-            thread.join(timeout=1)  # It may be in the middle of a long trial.
-
-
-@contextlib.contextmanager
-def _viewer(
-    playlist: Playlist, address: ServerAddress, ready: Announce, options: PlayerOptions
-) -> Iterator[Player]:
-    with listening(address) as server:
-        player = Player(server, playlist, options)
-        ready(ServerAddress(address.host, server.get_port()))
-        yield player
+def playlist_of(robot: RobotLike, world: ExperimentLike | None, request: Request) -> Playlist:
+    """A run's history; or for a robot, or in another world, the trial that `simulate` scores."""
+    if not isinstance(robot, str | os.PathLike):
+        return one_trial(robot, world, type(robot).__name__, request)
+    if world is None and os.path.isdir(robot):
+        return playlist_in(Path(robot), request)
+    return one_trial(robot, world, Path(robot).resolve().name, request)
 
 
 Encoder = Callable[[Replay, float | None], bytes]
@@ -228,20 +188,3 @@ def write_files(encoders: Mapping[Path, Encoder], replay: Replay, time: float | 
         with disk_errors(f"cannot write {path}"):
             path.parent.mkdir(parents=True, exist_ok=True)
         write_output(path, encode(replay, time))
-
-
-def write_frames(
-    replay: Replay, folder: Path, overwrite: bool, shapes: bool, track: video.Tracker = iter
-) -> None:
-    """Draw every frame, under the names and at the size of RoboGen's `--record`."""
-    output_folder(folder, overwrite=True)
-    with disk_errors(f"cannot read {folder}"):
-        is_taken = any(_RECORDED_NAMES.fullmatch(path.name) for path in folder.iterdir())
-    if is_taken and not overwrite:
-        problem = "pictures are here already; choose another folder, or add `overwrite=True`"
-        raise EvobotError(problem, str(folder))
-    ledger = begin_outputs(folder, _RECORDED_NAMES)
-    for frame in track(range(len(replay.times))):
-        ledger.write(
-            f"{frame:04}.jpg", video.jpeg(video.picture(replay, frame, _RECORDED_SIZE, shapes))
-        )

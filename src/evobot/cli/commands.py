@@ -2,9 +2,9 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,56 +21,27 @@ from evobot.cli.listening import (
     has_terminal,
     serve_until_stopped,
 )
+from evobot.cli.options import (
+    AsJson,
+    Cluster,
+    NoBrowser,
+    Overwrite,
+    Planar,
+    Port,
+    RobotPath,
+    RunFolder,
+    Seed,
+    Servers,
+    Set,
+    Trust,
+    Workers,
+    WorldPath,
+    changes_in,
+)
 from evobot.cli.terminal import command_line
 
 if TYPE_CHECKING:
     from evobot.runs.progress import Listener, Progress
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files of the same names.")]
-Seed = Annotated[int | None, typer.Option(help="The random seed, in place of the experiment's.")]
-Set = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="KEY=VALUE",
-        help="Change a setting, such as evolution.mu=10. Repeatable. No value removes it.",
-    ),
-]
-Trust = Annotated[
-    bool,
-    typer.Option("--trust", help="Run the Python stored in someone else's run. Read it first."),
-]
-RobotPath = Annotated[
-    str,
-    typer.Argument(
-        metavar="ROBOT",
-        help="A .json, .txt or .dat file, a run's folder, or a standard body:"
-        " snake, spider, gecko, hexapod or rover.",
-    ),
-]
-WorldPath = Annotated[
-    str | None,
-    typer.Argument(
-        metavar="[WORLD]",
-        help="A TOML file or RoboGen configuration. [default: a run's own world;"
-        " otherwise 8 s of racing on flat ground]",
-    ),
-]
-Planar = Annotated[
-    bool | None,
-    typer.Option("--planar/--non-planar", help="How to assemble the body. [default: inferred]"),
-]
-Workers = Annotated[
-    int | None, typer.Option(help="Threads; the result is the same. [default: one a core]")
-]
-Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, to work there instead.")
-]
-Servers = Annotated[
-    list[str] | None,
-    typer.Option(metavar="HOST:PORT,...", help="evobot or RoboGen servers, to work there instead."),
-]
 
 app = typer.Typer(
     help="Evolve robots' bodies and brains. Start with: evobot evolve walker",
@@ -114,10 +85,7 @@ def evolve(
         ),
     ],
     seed: Seed = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The run's folder. [default: a new one under runs/]"),
-    ] = None,
+    out: RunFolder = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a run that is in that folder.")
     ] = False,
@@ -138,7 +106,7 @@ def evolve(
             out=out,
             overwrite=overwrite,
             seed=seed,
-            changes=_changes(settings),
+            changes=changes_in(settings),
             workers=workers,
             cluster=cluster,
             servers=servers or (),
@@ -167,7 +135,7 @@ def resume(
     with _running() as listener:
         resumed = evobot.resume(
             run,
-            changes=_changes(settings),
+            changes=changes_in(settings),
             trust=trust,
             workers=workers,
             cluster=cluster,
@@ -196,8 +164,7 @@ def new(
             print(f"{name:{width}}  {describe(name)}")
         return
     folder = folder or Path(example)
-    for path in evobot.new(example, folder, overwrite=overwrite):
-        print(f"Wrote {path}")
+    _print_written(evobot.new(example, folder, overwrite=overwrite))
     print("Run it with:", command_line("evolve", folder / "experiment.toml"))
 
 
@@ -212,7 +179,7 @@ def simulate(
 ) -> None:
     """Score one robot, from each of a world's starts."""
     with _scoring():
-        score = evobot.simulate(robot, world, seed=seed, changes=_changes(settings), trust=trust)
+        score = evobot.simulate(robot, world, seed=seed, changes=changes_in(settings), trust=trust)
     (results.print_score_json if as_json else results.print_score)(score)
 
 
@@ -227,7 +194,7 @@ def audit(
 ) -> None:
     """Score a robot again in slightly different worlds, to see if it can be trusted."""
     with _scoring():
-        result = evobot.audit(robot, world, seed=seed, changes=_changes(settings), trust=trust)
+        result = evobot.audit(robot, world, seed=seed, changes=changes_in(settings), trust=trust)
     (results.print_json if as_json else results.print_audit)(result)
 
 
@@ -265,35 +232,33 @@ def view(
         typer.Option(metavar="FILE", help="Write a .png of the end, or of --time, instead."),
     ] = None,
     overwrite: Overwrite = False,
-    port: Annotated[int, typer.Option(help="0 takes any that is free.")] = 8080,
+    port: Port = 8080,
     host: Annotated[
         str, typer.Option(help="The interface to listen on. Whoever can reach it can watch.")
     ] = LOOPBACK,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the viewer's address.")
-    ] = False,
+    no_browser: NoBrowser = False,
 ) -> None:
     """Watch a robot's trial, or a run's history, in the browser."""
     with contextlib.redirect_stdout(sys.stderr):  # A user's task may print.
-        from evobot.api import replays, viewer
+        from evobot.api import viewer
+        from evobot.api.replays import Request
         from evobot.cli.progress import with_progress
         from evobot.executors.servers.addresses import ServerAddress
         from evobot.viewer.controls import PlayerOptions
+        from evobot.viewer.player import watch
 
         paths = {"html": html, "video": video, "picture": picture}
         files = viewer.encoders_for(paths, overwrite, with_progress)
-        changes = _changes(settings)
-        request = replays.Request(generation, individual, time, trial, seed, changes, trust=trust)
-        playlist = replays.playlist_of(robot, world, request)
-        selection = replays.selection_in(playlist, request)
+        request = Request(trial, seed, changes_in(settings), trust=trust)
+        playlist = viewer.playlist_of(robot, world, request)
+        selection = playlist.select(generation, individual, time)
         if files:
-            viewer.write_files(files, replays.chosen_replay(playlist, selection), time)
+            viewer.write_files(files, playlist.chosen_or_latest(selection), time)
         else:
             ready = announce if no_browser else announce_and_open
             with contextlib.suppress(KeyboardInterrupt):
-                viewer.watch(playlist, ServerAddress(host, port), ready, PlayerOptions(selection))
-    for path in files:
-        print(f"Wrote {path}")
+                watch(playlist, ServerAddress(host, port), ready, PlayerOptions(selection))
+    _print_written(files)
 
 
 @app.command()
@@ -302,17 +267,16 @@ def edit(
         str | None,
         typer.Argument(
             metavar="[ROBOT]",
-            help="A robot's file, old or new, a standard body or a run. [default: a bare core]",
+            help="A robot's file (which may be new), a standard body or a run."
+            " [default: a bare core]",
         ),
     ] = None,
     world: Annotated[
         str | None,
         typer.Argument(metavar="[WORLD]", help="An experiment. [default: racing on flat ground]"),
     ] = None,
-    port: Annotated[int, typer.Option(help="0 takes any that is free.")] = 8080,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the editor's address.")
-    ] = False,
+    port: Port = 8080,
+    no_browser: NoBrowser = False,
     trust: Trust = False,
 ) -> None:
     """Design a robot and its world in the browser, then try it and evolve it."""
@@ -343,8 +307,8 @@ def export(
     format: Annotated[
         str,
         typer.Option(
-            help="print, arduino, onboard, mjcf, png, robogen-json, robogen-txt, robogen-dat"
-            ", text or evobot."
+            help="print, arduino, onboard, mjcf, png, text, evobot, robogen-json, robogen-txt"
+            " or robogen-dat."
         ),
     ],
     world: WorldPath = None,
@@ -361,12 +325,11 @@ def export(
         world,
         format=format,
         out=out,
-        changes=_changes(settings),
+        changes=changes_in(settings),
         from_scratch=from_scratch,
         overwrite=overwrite,
     )
-    for path in paths:
-        print(f"Wrote {path}")
+    _print_written(paths)
 
 
 @app.command()
@@ -399,19 +362,12 @@ def report(
 @app.command()
 def reproduce(
     experiment: Annotated[str, typer.Argument(help="chapter, hit, medea or recovery.")] = "chapter",
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="The folder to write in. [default: a new one under runs/]"
-        ),
-    ] = None,
+    out: RunFolder = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace results that are in that folder.")
     ] = False,
     seed: Annotated[int, typer.Option(min=0, help="Every run's seed derives from it.")] = 1,
-    workers: Annotated[
-        int | None, typer.Option(help="Threads; the result is the same. [default: one a core]")
-    ] = None,
+    workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Rerun a published experiment, and test its claims. Repeat the command to resume."""
@@ -425,19 +381,18 @@ def reproduce(
 
 @app.command()
 def serve(
-    port: Annotated[int, typer.Option(help="0 takes any that is free.")] = 8001,
+    port: Port = 8001,
     host: Annotated[str, typer.Option(help=HOST_HELP)] = LOOPBACK,
     height_maps: Annotated[Path | None, typer.Option(metavar="DIR", help=HEIGHT_MAPS_HELP)] = None,
-    workers: Annotated[int | None, typer.Option(help="Threads. [default: one a core]")] = None,
+    workers: Workers = None,
 ) -> None:
     """Evaluate robots for evolvers, ours or RoboGen's, until stopped."""
     serve_until_stopped(host, port, height_maps, workers)
 
 
-def _changes(settings: list[str] | None) -> dict[str, Any]:
-    from evobot.experiment.draft import parse_change
-
-    return dict(map(parse_change, settings or ()))
+def _print_written(paths: Iterable[Path]) -> None:
+    for path in paths:
+        print(f"Wrote {path}")
 
 
 @contextlib.contextmanager

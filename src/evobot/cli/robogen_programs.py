@@ -71,9 +71,9 @@ def server() -> None:
 @contextlib.contextmanager
 def _server_viewer(paused: bool) -> Iterator[Callable[["Answer"], None]]:
     """Gives a function that prints an answer's fitness, and offers its trials to the viewer."""
-    from evobot.api.replays import RecentTrials
-    from evobot.api.viewer import watching
+    from evobot.api.playlists import RecentTrials
     from evobot.executors.servers.addresses import ServerAddress
+    from evobot.viewer.player import watching
 
     recent = RecentTrials()
 
@@ -102,13 +102,10 @@ def file_viewer() -> None:
 
 
 def _record(trial: "ViewedTrial", arguments: argparse.Namespace) -> None:
-    from evobot.api.replays import viewed_replay
-    from evobot.api.viewer import write_frames
     from evobot.cli.progress import with_progress
 
     steps, folder = arguments.record
-    replay = viewed_replay(trial, steps)
-    write_frames(replay, folder, arguments.overwrite, arguments.debug, with_progress)
+    trial.write_pictures(steps, folder, arguments.overwrite, arguments.debug, with_progress)
     say(f"The pictures are in {folder}")
 
 
@@ -118,10 +115,9 @@ def _show(trial: "ViewedTrial", arguments: argparse.Namespace) -> None:
     if not (is_attended or has_browser()):
         say("There is no terminal or browser, so the viewer is not opened.")
         return
-    from evobot.api.replays import viewed_replay
-    from evobot.api.viewer import watch
     from evobot.executors.servers.addresses import ServerAddress
     from evobot.viewer.controls import PlayerOptions
+    from evobot.viewer.player import watch
     from evobot.viewer.playlist import SingleReplay
 
     options = PlayerOptions(
@@ -131,7 +127,7 @@ def _show(trial: "ViewedTrial", arguments: argparse.Namespace) -> None:
         connect_timeout=math.inf if is_attended else _SECONDS_FOR_A_BROWSER,
         idle_timeout=_SECONDS_FOR_A_RELOAD,
     )
-    playlist = SingleReplay(viewed_replay(trial))
+    playlist = SingleReplay(trial.replay())
     with contextlib.suppress(KeyboardInterrupt):
         watch(playlist, ServerAddress(LOOPBACK, 0), announce_and_open, options)
 

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from evobot.drawing import replay_meshes as meshes
+from evobot.drawing import meshes
 from evobot.drawing.cad.pieces import Role
 from evobot.drawing.raster import COLOURS, Camera, Mesh, Picture, picture_of, render
 from evobot.drawing.replay import RAY

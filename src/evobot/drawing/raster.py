@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.drawing.cad.meshes import body_meshes
+from evobot.drawing.cad.meshes import PlacedMesh, body_meshes
 from evobot.drawing.cad.pieces import Role
 from evobot.drawing.pixels import SUN, develop, draw, lighting
 from evobot.robot.body import Body
@@ -130,12 +130,9 @@ def render(
     return develop(colours, nearness, shadows, _SAMPLES)
 
 
-def _meshes_of(body: Body) -> list[Mesh]:
-    """A body's pieces in the frame of its root, with all joints at zero."""
-    return [
-        Mesh(piece.vertices, piece.faces, COLOURS[piece.role], piece.frame)
-        for piece in body_meshes(body)
-    ]
+def mesh_of(piece: PlacedMesh) -> Mesh:
+    """A piece of a body, in the colour of its role."""
+    return Mesh(piece.vertices, piece.faces, COLOURS[piece.role], piece.frame)
 
 
 def _points_of(meshes: Sequence[Mesh]) -> Array:
@@ -149,7 +146,7 @@ def _shadow_of(points: Array, ground: float) -> Array:
 
 def pictures_of(bodies: Sequence[Body], size: tuple[int, int]) -> list[Picture]:
     """Bodies at rest on white, all from one camera, so that their sizes can be compared."""
-    scenes = [_meshes_of(body) for body in bodies]
+    scenes = [list(map(mesh_of, body_meshes(body))) for body in bodies]
     clouds = [_points_of(meshes) for meshes in scenes]
     grounds = [points[:, 2].min() for points in clouds]
     in_view = np.concatenate([*clouds, *map(_shadow_of, clouds, grounds)])

@@ -10,7 +10,6 @@ from evobot.drawing.raster import Colour, Mesh
 from evobot.robot.geometry import Array
 from evobot.score import Score
 from evobot.worlds.simulation import RewardFunction
-from evobot.worlds.world import World
 from evobot.worlds.world_set import WorldSet
 
 MAX_FRAMES = 3000
@@ -188,20 +187,18 @@ class ScoredRobot(NamedTuple):
 
     Attributes:
         robot: Who was tried.
-        world: Where.
+        worlds: Where.
         seed: Of the noise.
         score: How each trial went.
         is_rewarded: Whether they were fresh trials under a reward, and not those of a `Task`.
-        reward: That reward, if it is to be charted.
         unit: The fitness's.
-        worlds: All that its trials were in, of which `world` is the first.
+        reward: That reward, if it is to be charted.
     """
 
     robot: Any
-    world: World[Any, Any]
+    worlds: WorldSet
     seed: int
     score: Score
-    is_rewarded: bool = False
+    is_rewarded: bool
+    unit: str
     reward: RewardFunction | None = None
-    unit: str = ""
-    worlds: WorldSet | None = None

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.algorithms.online.records import Moment
-from evobot.drawing import replay_meshes as meshes
+from evobot.drawing import meshes
 from evobot.drawing.raster import Colour, Mesh
 from evobot.drawing.replay import (
     MAX_POSES,
@@ -31,6 +31,7 @@ from evobot.worlds.arena.sensors import E_PUCK_CURVE
 from evobot.worlds.arena.settings import ArenaSettings
 from evobot.worlds.arena.simulation import ArenaSimulation
 from evobot.worlds.arena.trials import validation_trials
+from evobot.worlds.arena.world import ArenaWorld
 
 STRETCH_STEPS = 600
 MAX_DRAWN_ROBOTS = 2000
@@ -110,11 +111,13 @@ def _recorded(
     return Stretch(places, Readings(*columns), rewards, items, energy, arenas, transfers)
 
 
-def trial_replay(scored: ScoredRobot, start: int, caption: tuple[str, ...]) -> Replay:
-    arena, controller = scored.world.settings, scored.robot
+def trial_replay(
+    world: ArenaWorld, scored: ScoredRobot, start: int, caption: tuple[str, ...]
+) -> Replay:
+    arena, controller = world.settings, scored.robot
     simulation = validation_trials(arena, controller, [controller.weights], [scored.seed])
     reward, own = scored.reward and scored.reward.fresh(), slice(start, start + 1)
-    steps = (simulation.advance(1) for _ in range(scored.world.validation_steps))
+    steps = (simulation.advance(1) for _ in range(world.validation_steps))
     moments = (Moment(one, reward(one) if reward else one.translation) for one in steps)
     stretch = _recorded(simulation, moments, own, own)
     return _replay(stretch if reward else stretch._replace(rewards=None), caption)
@@ -286,10 +289,8 @@ def _puck(diameter: float, colour: Colour) -> tuple[Mesh, ...]:
 
 def _lights(arenas: list[ArenaSettings]) -> Lights:
     """Every light that there ever is. They hang above the robots, which they do not obstruct."""
-    every, diameter = (
-        list(dict.fromkeys(at for one in arenas for at in one.lights)),
-        arenas[0].diameter,
-    )
+    every = list(dict.fromkeys(at for one in arenas for at in one.lights))
+    diameter = arenas[0].diameter
     positions = np.reshape([(x, y, diameter) for x, y in every], (-1, 3))
     lit = np.array([[light in one.lights for light in every] for one in arenas], float)
     return Lights(np.tile(positions, (len(arenas), 1, 1)), lit, diameter / 3)

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from evobot.drawing import replay_meshes
+from evobot.drawing import meshes
 from evobot.drawing.raster import WHITE, Camera, Mesh, Picture, render
 from evobot.drawing.replay import TRAIL, Group, Replay
 from evobot.errors import EvobotError, located
@@ -34,14 +34,14 @@ def picture(replay: Replay, frame: int, size: tuple[int, int], shapes: bool = Fa
     view, lights = replay.view, replay.lights
     target = view.target(frame)
     camera = Camera(target + view.offset(_FIELD_OF_VIEW), target, _FIELD_OF_VIEW)
-    trail = replay_meshes.rods(replay.trails.segments(frame), _TRAIL_THICKNESS * view.radius, TRAIL)
-    meshes = [*replay.scenery, trail]
+    trail = meshes.rods(replay.trails.segments(frame), _TRAIL_THICKNESS * view.radius, TRAIL)
+    scene = [*replay.scenery, trail]
     struck = (mark for mark in replay.faults if mark.has_struck(replay.times[frame]))
     for group in (*replay.robot, *replay.movables, *(c for mark in struck for c in mark.covers)):
-        meshes += _posed(group, frame, shapes)
+        scene += _posed(group, frame, shapes)
     for position, colour in zip(lights.positions[frame], lights.colours(frame), strict=True):
-        meshes.append(replay_meshes.sphere(lights.radius, WHITE, position)._replace(colour=colour))
-    return render(meshes, camera, size, ground=replay.level)
+        scene.append(meshes.sphere(lights.radius, WHITE, position)._replace(colour=colour))
+    return render(scene, camera, size, ground=replay.level)
 
 
 def still(replay: Replay, time: float | None, size: tuple[int, int]) -> Picture:
@@ -54,7 +54,7 @@ def _posed(group: Group, frame: int, shapes: bool) -> Iterator[Mesh]:
     if group.scales is not None:
         axes = axes * group.scales[:, np.newaxis]
     for mesh in group.shapes if shapes and group.shapes else group.meshes:
-        yield replay_meshes.copies(mesh, group.positions[frame], axes)
+        yield meshes.copies(mesh, group.positions[frame], axes)
 
 
 def jpeg(image: Picture) -> bytes:

@@ -12,11 +12,11 @@ import numpy as np
 import viser
 from scipy.spatial.transform import Rotation
 
-from evobot.drawing import replay_meshes as meshes
+from evobot.drawing import meshes
 from evobot.drawing.cad.meshes import body_meshes
-from evobot.drawing.raster import COLOURS, Colour, Mesh
+from evobot.drawing.raster import Colour, Mesh, mesh_of
 from evobot.drawing.replay import View
-from evobot.drawing.replay_physics import MAX_DETAILED_PARTS, MOVABLE, ground
+from evobot.drawing.replay_modular import MAX_DETAILED_PARTS, ground
 from evobot.editor.design import Design
 from evobot.editor.events import Events
 from evobot.editor.workspace import SceneItem, Selection, Slot, items_of
@@ -96,7 +96,7 @@ class Workbench:
         for number, placed in enumerate(assemble(body)):
             part, own = placed.part, pieces[placed.part.id]
             where = part, *(array.tobytes() for array in placed.frame)
-            models = [Mesh(p.vertices, p.faces, COLOURS[p.role], p.frame) for p in own]
+            models = list(map(mesh_of, own))
             nodes[f"/bench/robot/models/{number}"] = _Node(
                 (where, *(piece.name for piece in own)), functools.partial(self._draw, models)
             )
@@ -168,7 +168,7 @@ class Workbench:
         holder.position, holder.wxyz = _pose(frame_of(design, item))
         match item.of(design):
             case Obstacle() as box:
-                mesh = meshes.box(box.size, MOVABLE if box.is_movable else meshes.OBSTACLE)
+                mesh = meshes.box(box.size, meshes.MOVABLE if box.is_movable else meshes.OBSTACLE)
             case Light():
                 mesh = meshes.sphere(LIGHT_RADIUS, _LIGHT)
             case _:

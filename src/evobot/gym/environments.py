@@ -13,7 +13,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from evobot.api.experiments import Changes, Source, Subject
+from evobot.api.experiments import Changes, ExperimentLike
+from evobot.api.robots import RobotLike
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.gym.arena import ArenaRollouts
 from evobot.gym.modular import modular_rollouts
@@ -34,8 +35,8 @@ _AUTORESET_MODES = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
 
 def _modular(
     copies: int,
-    robot: Subject | None = None,
-    world: Source | None = None,
+    robot: RobotLike | None = None,
+    world: ExperimentLike | None = None,
     *,
     observations: Sequence[str] = ("sensors", "joints", "tilt"),
     sparse: bool = False,
@@ -48,8 +49,8 @@ def _modular(
 
 
 def _arena(
-    robot: Subject | None = None,
-    world: Source | None = None,
+    robot: RobotLike | None = None,
+    world: ExperimentLike | None = None,
     *,
     task: PythonTask | None = None,
     changes: Changes | None = None,
@@ -280,8 +281,8 @@ class ModularEnv(_Env):
 
     def __init__(
         self,
-        robot: Subject | None = None,
-        world: Source | None = None,
+        robot: RobotLike | None = None,
+        world: ExperimentLike | None = None,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
@@ -312,8 +313,8 @@ class ArenaEnv(_Env):
 
     def __init__(
         self,
-        robot: Subject | None = None,
-        world: Source | None = None,
+        robot: RobotLike | None = None,
+        world: ExperimentLike | None = None,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:

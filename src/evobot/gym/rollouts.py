@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.api.evaluation import admitted
-from evobot.api.experiments import Changes, Source, Subject, draft_of, robot_and_experiment
-from evobot.api.robots import load_robot
+from evobot.api.evaluation import checked_robot
+from evobot.api.experiments import Changes, ExperimentLike, draft_of, robot_and_experiment
+from evobot.api.robots import RobotLike, load_robot
 from evobot.drawing.replay import Replay
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.experiment.evaluator import Evaluator
@@ -65,8 +65,8 @@ class Rollouts(ABC):
 
 def setting_of(
     kind: str,
-    robot: Subject | None,
-    world: Source | None,
+    robot: RobotLike | None,
+    world: ExperimentLike | None,
     changes: Changes | None,
     task: PythonTask | None,
     trust: bool,
@@ -86,7 +86,7 @@ def setting_of(
         raise EvobotError(f'{problem}; give that one\'s settings, as `world={{"world": ...}}`')
     evaluator = Evaluator(experiment, task)
     if loaded is not None:
-        driven: Any = admitted(loaded, evaluator, "robot" if robot is loaded else str(robot))
+        driven: Any = checked_robot(loaded, evaluator, "robot" if robot is loaded else str(robot))
     elif default and experiment.robot.file is None:
         driven = evaluator.world.ancestor(experiment.robot, load_robot(default))
     else:

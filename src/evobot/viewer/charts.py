@@ -74,7 +74,7 @@ class ProgressChart:
             return
         values = np.array([*curve.series.values()])
         layout = _Layout(None, counts, curve.title, (*curve.series,), _range_of(values))
-        self._plot.show(layout, curve.numbers, values, number, curve.fault)
+        self._plot.show(layout, curve.numbers, values, number, curve.last_change)
 
 
 class _Layout(NamedTuple):

@@ -1,15 +1,20 @@
 """The viewer's loop: keeping time, obeying the controls, and following a run in progress."""
 
+import contextlib
 import math
+import threading
 import time
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import viser
 
 from evobot.drawing.replay import Replay
 from evobot.errors import EvobotError
+from evobot.executors.servers.addresses import ServerAddress
 from evobot.viewer.controls import Action, Controls, PlayerOptions
 from evobot.viewer.playlist import Playlist, ProgressCurve, Selection
+from evobot.viewer.server import listening
 from evobot.viewer.stage import Stage, aim, light_up
 from evobot.viewer.widgets import insist_on, set_value
 
@@ -19,6 +24,9 @@ _WAIT_AFTER_FAILURE = 5
 """A multiple of the time that the failure took, so that trying again leaves the viewer usable."""
 _REST_AT_THE_END = 0.7
 _NOTHING_YET = ("Nothing to show yet",)
+
+Announce = Callable[[ServerAddress], None]
+"""Is told where the viewer is, once a browser can connect."""
 
 
 class Player:
@@ -166,3 +174,36 @@ class Player:
             controls.show_paused(self._paused)
             slider = controls.time
             set_value(slider, min(max(round(self._time, 2), slider.min), slider.max))
+
+
+def watch(
+    playlist: Playlist, address: ServerAddress, ready: Announce, options: PlayerOptions
+) -> None:
+    """Serve the viewer until a user quits it, or one of its timeouts passes."""
+    with _viewer(playlist, address, ready, options) as player:
+        player.run()
+
+
+@contextlib.contextmanager
+def watching(
+    playlist: Playlist, address: ServerAddress, ready: Announce, paused: bool
+) -> Iterator[None]:
+    """Serve the viewer in the background, for as long as the block lasts."""
+    with _viewer(playlist, address, ready, PlayerOptions(paused=paused, may_quit=False)) as player:
+        thread = threading.Thread(target=player.run, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            player.stop()
+            thread.join(timeout=1)  # It may be in the middle of a long trial.
+
+
+@contextlib.contextmanager
+def _viewer(
+    playlist: Playlist, address: ServerAddress, ready: Announce, options: PlayerOptions
+) -> Iterator[Player]:
+    with listening(address) as server:
+        player = Player(server, playlist, options)
+        ready(ServerAddress(address.host, server.get_port()))
+        yield player

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 from evobot.drawing.replay import Replay
+from evobot.errors import EvobotError
 from evobot.robot.geometry import Array
 
 
@@ -29,13 +30,13 @@ class ProgressCurve(NamedTuple):
         title: What the values are, with their unit.
         numbers: Rising places, counted as the playlist counts.
         series: By name, a value for each place.
-        fault: The place at which the last fault strikes, if there is one.
+        last_change: The place of the last fault or event, if there is one.
     """
 
     title: str
     numbers: Array
     series: Mapping[str, Array]
-    fault: float | None = None
+    last_change: float | None = None
 
 
 class Study(Protocol):
@@ -67,6 +68,23 @@ class Playlist(ABC):
     def replay(self, selection: Selection) -> Replay:
         """Make the replay. That may take as long as its trial did."""
 
+    def select(
+        self, generation: int | None, individual: int | None, time: float | None
+    ) -> Selection:
+        """What a user's options pick. Its number is 0 if they leave the choice open."""
+        for name, value in (("generation", generation), ("individual", individual)):
+            if value is not None:
+                problem = "this picks from an off-line run in its own world"
+                raise EvobotError(f"{problem}; leave it out, or use `time=`", f"`{name}=`")
+        return Selection() if time is None else self.starting_at(time)
+
+    def starting_at(self, time: float) -> Selection:
+        check_time(time, self.replay(Selection(1)).end, "trial")
+        return Selection(1, time=time)
+
+    def chosen_or_latest(self, selection: Selection) -> Replay:
+        return self.replay(selection._replace(number=selection.number or self.latest()))
+
     def highlight(self) -> Selection:
         """What to show first, unless the user has chosen."""
         return Selection(self.latest())
@@ -77,6 +95,11 @@ class Playlist(ABC):
     def members(self, number: int) -> Mapping[int, str]:
         """By id, a description of each member of that generation's front, or of an archive."""
         return {}
+
+
+def check_time(time: float, end: float, whole: str) -> None:
+    if not 0 <= time <= end + 1e-9:
+        raise EvobotError(f"{time:g} s is not in the {whole}; use 0 to {end:g}", "`time=`")
 
 
 class LatestReplay(Playlist):

@@ -22,7 +22,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.http11 import Request, Response
 
 from evobot.errors import EvobotError, quoted
-from evobot.executors.servers.addresses import MAX_PORT, ServerAddress
+from evobot.executors.servers.addresses import ServerAddress
 from evobot.viewer.widgets import with_title
 
 _PANEL_PIXELS = 380
@@ -147,11 +147,8 @@ def _quietly() -> Iterator[None]:
 
 def _listener(address: ServerAddress) -> socket.socket:
     """Left to open its own, viser would take another port, or hang, where it cannot listen."""
+    address.check_listenable()
     host, port = address
-    if not host:  # The system would take that for every interface.
-        raise EvobotError("it is empty; use 127.0.0.1, or 0.0.0.0 for all interfaces", "`host=`")
-    if not 0 <= port <= MAX_PORT:
-        raise EvobotError(f"there is no port {port}; use 1 to {MAX_PORT}, or 0 for any", "`port=`")
     try:
         family, *_, place = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         return socket.create_server(place, family=family)

@@ -8,10 +8,10 @@ import numpy as np
 import viser
 from numpy.typing import ArrayLike, NDArray
 
+from evobot.drawing.meshes import colour_of, sphere
 from evobot.drawing.pixels import SUN
 from evobot.drawing.raster import WHITE, Colour, Mesh
 from evobot.drawing.replay import RAY, TRAIL, Group, Replay, View
-from evobot.drawing.replay_meshes import colour_of, sphere
 from evobot.robot.geometry import Array
 
 _FIELD_OF_VIEW = 40.0

@@ -14,10 +14,9 @@ from evobot.robot.brain import BIAS, PARAMETERS, STEERING, TUNABLE, Kind, Single
 from evobot.robot.geometry import Array
 from evobot.robot.robot import Robot
 from evobot.spreadsheet import one_line
-from evobot.worlds.arena.controller import Controller
+from evobot.worlds.arena.controller import Controller, neurons_of
 
 _MOST_LABELS = 50
-_WHEELS = ("left wheel", "right wheel")
 _NODES = {
     Role.CORE: ("Core", "s"),
     Role.STRUCTURE: ("Rigid", "s"),
@@ -100,17 +99,14 @@ def robot_weights(robot: Robot) -> tuple[list[str], list[str], Singles]:
 
 def controller_weights(controller: Controller) -> tuple[list[str], list[str], Array]:
     """Likewise; NaN where there is no connection."""
-    shape = controller.shape
-    sensors = controller.input_names
-    hidden = [f"hidden {number}" for number in range(shape.hidden)]
-    fed_back = (hidden or list(_WHEELS)) if shape.recurrent or hidden else []
-    sources, targets = [*sensors, *fed_back, "constant 1"], [*hidden, *_WHEELS]
-    connected = np.ones((len(targets), len(sources)), bool)
-    connected[: shape.first_layer, len(sensors) : -1] = bool(shape.recurrent)
-    connected[shape.first_layer :, : len(sensors)] = False
-    weights = np.full(connected.shape, np.nan)
-    weights[connected] = controller.weights
-    return sources, targets, weights
+    neurons, sensors = list(neurons_of(controller)), controller.input_names
+    targets = [name for name, *_ in neurons]
+    heard = [name for name in targets if any(name in sources for _, sources, *_ in neurons)]
+    matrix = np.full((len(targets), len(sensors) + len(heard) + 1), np.nan)
+    for row, (_, sources, weights, bias) in zip(matrix, neurons, strict=True):
+        first = len(sensors) if sources == heard else 0
+        row[first : first + len(weights)], row[-1] = weights, bias
+    return [*sensors, *heard, "constant 1"], targets, matrix
 
 
 def _weights(sources: list[str], targets: list[str], weights: Array | Singles) -> Exhibit:
@@ -148,9 +144,7 @@ def _neurons(robot: Robot) -> Exhibit:
             str(one.address),
             "motor" if one.address in outputs else "hidden",
             one.kind.name.lower(),
-            *tuple(
-                v if n in TUNABLE[one.kind] else None for n, v in enumerate(one.parameters[:shown])
-            ),
+            *(one.parameters[n] if n in TUNABLE[one.kind] else None for n in range(shown)),
         )
         for one in robot.brain.neurons
     ]

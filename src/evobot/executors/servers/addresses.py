@@ -18,6 +18,14 @@ class ServerAddress(NamedTuple):
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
+    def check_listenable(self) -> None:
+        if not self.host:  # The system would take that for every interface.
+            fix = "use 127.0.0.1, or 0.0.0.0 for all interfaces"
+            raise EvobotError(f"it is empty; {fix}", "`host=`")
+        if not 0 <= self.port <= MAX_PORT:
+            fix = f"use 1 to {MAX_PORT}, or 0 for any"
+            raise EvobotError(f"there is no port {self.port}; {fix}", "`port=`")
+
 
 def parse_address(text: str) -> ServerAddress:
     """Read `host:port`. The host is a name, an IPv4 address, or an IPv6 address in brackets."""

@@ -1,7 +1,7 @@
 """A wheeled robot's evolved controller, and its file. See docs/arena.md."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self, SupportsFloat
 
 import numpy as np
@@ -124,6 +124,18 @@ class Controller(PerceptronSettings):
             for sense in self.shape.senses
             for name in SENSES[sense].names or [f"{sense} {a:g}°" for a in self.sensor_angles]
         ]
+
+
+def neurons_of(controller: Controller) -> Iterator[tuple[str, list[str], list[float], float]]:
+    """Each neuron's name, the names of its sources, a weight for each of those, and its bias."""
+    hidden = [f"hidden {number}" for number in range(1, controller.hidden + 1)]
+    wheels = ["left wheel", "right wheel"]
+    first_layer = hidden or wheels
+    inputs = controller.input_names + first_layer * controller.recurrent
+    genes = iter(controller.weights)
+    for name in hidden + wheels:
+        sources = inputs if name in first_layer else hidden
+        yield name, sources, [next(genes) for _ in sources], next(genes)
 
 
 def missing_input(senses: Iterable[str], arena: ArenaSettings) -> str | None:

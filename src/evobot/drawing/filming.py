@@ -14,24 +14,24 @@ class Filming(NamedTuple):
     """How one kind of world is filmed.
 
     Attributes:
-        trial: Films one of a scored robot's trials, numbered from 0, under a caption.
+        trial: Films one of a robot's scored trials in a world, from 0, under a caption.
         stretch_steps: How many control steps of an on-line run to show at once.
         stretch: Films a driver from a first step to a last, in the times of its life.
     """
 
-    trial: Callable[[ScoredRobot, int, tuple[str, ...]], Replay]
+    trial: Callable[[Any, ScoredRobot, int, tuple[str, ...]], Replay]
     stretch_steps: Callable[[Any], int]
     stretch: Callable[[Any, Any, int, int, tuple[str, ...]], Replay]
 
 
-_CAMERAS = {
+_FILMINGS = {
     kind: Filming(module.trial_replay, module.stretch_steps, module.stretch_replay)
     for kind, module in {"physics": replay_modular, "arena": replay_arena}.items()
 }
 
 
-def camera_for(world: World[Any, Any]) -> Filming:
-    return _CAMERAS[world.settings.kind]
+def filming_of(world: World[Any, Any]) -> Filming:
+    return _FILMINGS[world.settings.kind]
 
 
 def replay_of(scored: ScoredRobot, trial: int, heading: tuple[str, ...]) -> Replay:
@@ -40,13 +40,11 @@ def replay_of(scored: ScoredRobot, trial: int, heading: tuple[str, ...]) -> Repl
         problem = f"there is no trial {trial}; use 1 to {len(scored.score.trials)}"
         raise scored.score.error or EvobotError(problem, "`trial=`")
     caption = (*heading, *outcome(scored.score, trial, scored.unit))
-    for name, world, own in scored.worlds.split(scored.score) if scored.worlds else ():
-        if trial <= len(own.trials):
-            scored = scored._replace(world=world, score=own)
-            caption += (f"In the world {name}",) if name else ()
-            break
-        trial -= len(own.trials)
-    return camera_for(scored.world).trial(scored, trial - 1, caption)
+    parts = scored.worlds.split(scored.score)
+    trials = [(name, world, own, n) for name, world, own in parts for n in range(len(own.trials))]
+    name, world, own, index = trials[trial - 1]
+    caption += (f"In the world {name}",) if name else ()
+    return filming_of(world).trial(world, scored._replace(score=own), index, caption)
 
 
 def quantity(value: float, unit: str = "", digits: int = 4) -> str:

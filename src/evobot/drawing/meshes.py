@@ -1,4 +1,4 @@
-"""The simple meshes of a replay: boxes, cylinders, spheres, rods and ground."""
+"""Simple meshes: boxes, cylinders, spheres, rods and ground."""
 
 import math
 from collections import defaultdict
@@ -12,6 +12,7 @@ from evobot.drawing.raster import Colour, Mesh
 from evobot.robot.geometry import Array, Shape, Z
 
 OBSTACLE: Colour = (128, 132, 140)
+MOVABLE: Colour = (200, 165, 120)
 
 _SQUARES: tuple[Colour, Colour] = (186, 200, 214), (172, 187, 203)
 _MAX_SQUARES_A_SIDE = 120
