@@ -96,14 +96,12 @@ def blamed_on(file_name: str) -> Iterator[None]:
             raise
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == file_name]
-        problem = (
-            str(error) if isinstance(error, EvobotError) else f"{type(error).__name__}: {error}"
-        )
+        kind = "" if isinstance(error, EvobotError) else f"{type(error).__name__}: "
+        problem = f"{kind}{error}"
         if isinstance(error, SyntaxError) and error.filename == file_name:
             lines, problem = [error.lineno], f"SyntaxError: {error.msg}"
-        raise EvobotError(
-            problem, f"{file_name}, line {lines[-1]}" if lines else file_name
-        ) from error
+        place = f"{file_name}, line {lines[-1]}" if lines else file_name
+        raise EvobotError(problem, place) from error
 
 
 def traced_to(source: Source | None) -> AbstractContextManager[None]:

@@ -309,6 +309,14 @@ def test_a_life_is_reported_with_its_faults(tmp_path):
     assert found.figures["performance"].axes[0].get_ylabel() == "Mean reward (m/s)"
 
 
+def test_the_arenas_events_are_marked_on_the_plot_of_performance(tmp_path):
+    changes = {"evolution.evaluations": 2, "world.events": [{"time": 9.0, "dead_sensor": 0}]}
+    found = Report(evolve("maze", out=tmp_path / "run", changes=changes), out=tmp_path / "out")
+    [mark] = (x for x in found.figures["performance"].axes[0].lines if x.get_label() == "Event")
+    assert mark.get_xdata()[0] == 9 / 60
+    assert "At 9 s, every robot&#39;s sensor 0 goes dead." in found.page
+
+
 def test_fitness_has_the_unit_of_a_users_task(tmp_path):
     class Lift(Task):
         unit = "N"
@@ -318,6 +326,5 @@ def test_fitness_has_the_unit_of_a_users_task(tmp_path):
 
     changes = BRIEF | {"evolution.generations": 1}
     run = evolve("gait", out=tmp_path / "run", changes=changes, task=Lift)
-    assert (
-        Report(run, out=tmp_path / "out").figures["fitness"].axes[0].get_ylabel() == "Fitness (N)"
-    )
+    figure = Report(run, out=tmp_path / "out").figures["fitness"]
+    assert figure.axes[0].get_ylabel() == "Fitness (N)"

@@ -96,6 +96,15 @@ def test_what_is_built_from_a_bare_core_is_saved_as_ordinary_files():
     assert (len(world.lights), desk.session.has_unsaved_edits) == (1, False)
 
 
+def test_new_scenery_stands_on_sloping_ground():
+    desk = Workspace(Session())
+    desk.change_settings({("world", "terrain"): {"kind": "slope", "angle": 45.0}})
+    desk.add("obstacles")
+    [box] = desk.design.world.obstacles
+    x, _, z = box.position
+    assert z - box.size[2] / 2 == pytest.approx(x, abs=0.011)
+
+
 def test_undo_and_redo_walk_the_history_and_a_drag_is_one_step(session):
     first, desk = session.design, Workspace(session)
     for seconds in (2.0, 3.0, 4.0):

@@ -1,13 +1,17 @@
 """Building exported C, and robots to build it for."""
 
 import ctypes
+import functools
 import shutil
 import subprocess
+import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import evobot
 from evobot.robot.brain import Address, Brain, Kind, Neuron, motor_addresses, sensor_addresses
 from evobot.robot.cpg import couplings
 from evobot.robot.network import Network, update
@@ -34,6 +38,18 @@ def needs(**packages):
 
 
 needs_cc = needs(cc="gcc", make="make")
+
+
+def exported(robot, world=None, *, format, **options):
+    """The content of each file that `export` writes, by its relative name."""
+    with tempfile.TemporaryDirectory() as out, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* overlap; ")  # Firmware does not mind.
+        paths = evobot.export(robot, world, format=format, out=out, **options)
+        return {path.relative_to(out).as_posix(): path.read_bytes() for path in paths}
+
+
+arduino_files = functools.partial(exported, format="arduino")
+onboard_files = functools.partial(exported, format="onboard")
 
 
 def unpack(files, folder):

@@ -6,12 +6,20 @@ import pytest
 
 from evobot.errors import EvobotError, EvobotWarning
 from evobot.experiment.schema import Experiment
-from evobot.hardware.arduino import arduino_files, neural_network_header
+from evobot.hardware.arduino import neural_network_header
 from evobot.robot.body import Body
 from evobot.robot.brain import Address, Brain, Kind, Neuron
 from evobot.robot.robot import Robot
 from evobot.worlds.arena.controller import Controller
-from tests.hardware.c_builds import AWKWARD_IDS, STRICT, chain, needs_cc, run, with_every_kind
+from tests.hardware.c_builds import (
+    AWKWARD_IDS,
+    STRICT,
+    arduino_files,
+    chain,
+    needs_cc,
+    run,
+    with_every_kind,
+)
 from tests.robots import CORE, WORM, robot
 
 # What a sketch defines before it includes the header, and a program that prints the tables.
@@ -32,7 +40,7 @@ int main(void) {
 
 
 def compiled_tables(robot, folder):
-    (folder / "NeuralNetwork.h").write_bytes(neural_network_header(robot))
+    (folder / "NeuralNetwork.h").write_bytes(arduino_files(robot)["NeuralNetwork.h"])
     (folder / "printer.c").write_text(PRINTER)
     run("cc", "-std=c99", *STRICT, "printer.c", "-o", "printer", cwd=folder)
     lines = run(folder / "printer").splitlines()
@@ -63,13 +71,13 @@ def test_the_tables_are_as_robogens_sketch_expects_and_exact(tmp_path):
 
 def test_it_counts_and_lists_what_is_wired():
     experiment = Experiment.checked({"world": {"control_frequency": 10.0}})
-    header = neural_network_header(with_every_kind(), experiment)
+    header = arduino_files(with_every_kind(), experiment)["NeuralNetwork.h"]
     counts = {"LIGHTSENSORS": 1, "TOUCH_SENSORS": 2, "IR_SENSORS": 2, "ACC_GYRO_SENSORS": 6}
     counts |= {"SERVO_MOTORS": 2, "ROTATION_MOTORS": 1, "INPUTS": 11, "OUTPUTS": 3, "HIDDEN": 4}
     assert {name: int(macros(header)[f"NB_{name}"]) for name in counts} == counts
     assert (macros(header)["ACTUATION_PERIOD"], macros(header)["NEUTRAL_PIN"]) == ("100", "D13")
     assert b"// Branch Wheel 0 to D11\n// Branch Ear to A0\n" in header
-    assert "NEUTRAL_PIN" not in macros(neural_network_header(robot(WORM)))
+    assert "NEUTRAL_PIN" not in macros(arduino_files(robot(WORM))["NeuralNetwork.h"])
 
 
 def test_a_period_of_no_whole_milliseconds_is_kept_and_only_robogens_sketch_is_warned_of():

@@ -6,10 +6,10 @@ import pytest
 
 import evobot
 from evobot.experiment.schema import Experiment
-from evobot.hardware.arduino import arduino_files
 from evobot.hardware.wiring import assign_pins
 from tests.hardware.avr_bench import SIMAVR, Bench, Imu, RangeFinder
 from tests.hardware.c_builds import (
+    arduino_files,
     chain,
     needs,
     run,

@@ -13,7 +13,7 @@ from evobot.algorithms.online.mu_plus_one import MuPlusOne, MuPlusOneSettings
 from evobot.algorithms.online.records import TrialKind
 from evobot.algorithms.online.scheme import SearchSpace
 from evobot.hardware.board.board import memory_layout
-from evobot.hardware.onboard_library import Firmware, perceptron_network
+from evobot.hardware.onboard import Firmware, perceptron_network
 from evobot.worlds.arena.controller import Controller
 from evobot.worlds.arena.perceptron import PerceptronSettings
 from evobot.worlds.arena.settings import ArenaSettings

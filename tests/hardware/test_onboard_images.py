@@ -1,12 +1,18 @@
 import pytest
 
-from evobot.experiment.schema import Experiment
 from evobot.hardware.board.qemu import missing_packages
-from evobot.hardware.onboard import onboard_files
 from evobot.worlds.arena.controller import Controller
 from evobot.worlds.arena.perceptron import PerceptronSettings
 from evobot.worlds.arena.settings import ArenaSettings
-from tests.hardware.c_builds import STRICT, needs_cc, run, sizes, unpack, with_every_kind
+from tests.hardware.c_builds import (
+    STRICT,
+    needs_cc,
+    onboard_files,
+    run,
+    sizes,
+    unpack,
+    with_every_kind,
+)
 from tests.robots import WORM, robot
 
 ARM_PACKAGES = [package for package in missing_packages() if not package.startswith("qemu")]
@@ -16,7 +22,7 @@ KILOBYTE = 1024
 EPUCK = Controller.at_rest(PerceptronSettings(), ArenaSettings())
 GROUP = {"world": {"kind": "arena", "robots": 5}, "evolution": {"scheme": "island", "mu": 13}}
 EXPORTS = {
-    "e-puck": lambda: onboard_files(EPUCK, Experiment.checked(GROUP), from_scratch=True),
+    "e-puck": lambda: onboard_files(EPUCK, GROUP, from_scratch=True),
     "modular": lambda: onboard_files(with_every_kind()),
 }
 
@@ -44,4 +50,4 @@ def test_a_robot_without_sensors_builds_for_the_host_without_a_warning(tmp_path)
 def test_only_an_online_experiment_gives_its_rules():
     offline = {"world": {"kind": "arena"}, "evolution": {"mu": 13, "generations": 1}}
     assert b"#define EVOBOT_MU 13\n" in EXPORTS["e-puck"]()["robot.h"]
-    assert b"#define EVOBOT_MU 1\n" in onboard_files(EPUCK, Experiment.checked(offline))["robot.h"]
+    assert b"#define EVOBOT_MU 1\n" in onboard_files(EPUCK, offline)["robot.h"]

@@ -8,7 +8,6 @@ import pytest
 import evobot
 from evobot.errors import EvobotError
 from evobot.experiment.schema import Experiment
-from evobot.hardware.onboard import onboard_files
 from evobot.robot.body import Body
 from evobot.robot.genes import BrainSpace
 from evobot.robot.robot import Robot
@@ -21,6 +20,7 @@ from tests.hardware.c_builds import (
     FLOATS,
     library,
     needs_cc,
+    onboard_files,
     simulated_outputs,
     with_every_kind,
 )

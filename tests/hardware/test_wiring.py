@@ -11,7 +11,6 @@ from scipy.spatial.transform import Rotation
 from evobot.drawing.cad.meshes import body_meshes
 from evobot.drawing.cad.pieces import Role
 from evobot.errors import EvobotError
-from evobot.hardware.onboard import onboard_files
 from evobot.hardware.wiring import assign_pins, output_signs
 from evobot.robot.assembly import assemble
 from evobot.robot.body import Body, Part
@@ -19,6 +18,7 @@ from evobot.robot.catalogue import PART_TYPES, part_type
 from evobot.robot.hardware import check_hardware
 from evobot.robot.robot import Robot
 from tests.hardware.bodies import part
+from tests.hardware.c_builds import onboard_files
 
 DIGITAL = ["D9", "D10", "D5", "D6", "D11", "D13", "ROLL", "PITCH", "YAW", "AUX1", "D7", "D4"]
 PWM = ["D11", "D5", "D6", "D13"]

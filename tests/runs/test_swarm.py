@@ -7,11 +7,11 @@ import evobot
 from evobot import EvobotError
 from evobot.drawing.replay_arena import watched
 from evobot.experiment.evaluator import Evaluator
-from evobot.hardware.onboard import onboard_files
 from evobot.runs.replay import rewound
 from evobot.runs.store import Store
 from evobot.worlds.arena.world import ArenaWorld
 from tests.commands import everything_in
+from tests.hardware.c_builds import onboard_files
 
 BRIEF = {"evolution.evaluations": 120}
 

@@ -70,6 +70,16 @@ def test_a_broken_part_is_red_from_its_fault_on(damage):
     assert red(Image.open(after)).sum() > 500
 
 
+def test_the_arenas_events_are_named_and_a_broken_robot_is_marked():
+    events = [{"time": 4.0, "dead_wheel": "left", "robot": 2}, {"time": 2.0, "map": "arena3"}]
+    run = evobot.evolve("group", changes={"world.events": events, "evolution.evaluations": 1})
+    said = "At 2 s, the map becomes arena3; At 4 s, robot 2's left wheel goes dead"
+    assert said in repr(evobot.view(run))
+    before, after = (evobot.view(run, time=time).save(f"{time}.png") for time in (3.9, 4))
+    assert red(Image.open(before)).sum() == 0
+    assert 100 < red(Image.open(after)).sum() < 1000
+
+
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [

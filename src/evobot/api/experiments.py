@@ -91,9 +91,8 @@ def robot_and_experiment(
 def warn_of_old_physics(run: Path) -> None:
     with Store(run) as store:
         if change := ScoringHistory(store).physics_change():
-            warn(
-                f"the physics has changed since this run, {change}; its robots will score otherwise"
-            )
+            problem = f"the physics has changed since this run, {change}"
+            warn(f"{problem}; its robots will score otherwise")
 
 
 def default_world(robot: RobotLike) -> ExperimentLike:

@@ -115,9 +115,7 @@ def print_robot(robot: Mapping[str, Any]) -> None:
     print(f"\nSensors: {len(robot['sensors'])}")
     _print_rows([[label] for label in robot["sensors"]])
     print(f"\nMotors: {len(robot['motors'])}")
-    _print_rows(
-        [[f"{motor['part']}-{motor['number']}", motor["kind"]] for motor in robot["motors"]]
-    )
+    _print_rows([[f"{one['part']}-{one['number']}", one["kind"]] for one in robot["motors"]])
     print(f"\nBrain: {len(robot['neurons'])} neurons, {len(robot['connections'])} connections")
     fan_in = Counter(connection["target"] for connection in robot["connections"])
     _print_rows([_neuron_row(neuron, fan_in[neuron["id"]]) for neuron in robot["neurons"]])

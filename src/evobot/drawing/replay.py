@@ -1,6 +1,7 @@
 """A replay: all that the browser, a page or a video shows of a trial, as plain data."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ import numpy as np
 from evobot.drawing.raster import Colour, Mesh
 from evobot.robot.geometry import Array
 from evobot.score import Score
+from evobot.worlds.arena.settings import ArenaEvent
+from evobot.worlds.modular.faults import Fault
 from evobot.worlds.simulation import RewardFunction
 from evobot.worlds.world_set import WorldSet
 
@@ -86,7 +89,7 @@ class Chart(NamedTuple):
 
 
 class FaultMark(NamedTuple):
-    """When a fault strikes, and the `covers` that show the broken parts from then on."""
+    """When a fault or an event strikes, and the `covers` that show what is broken from then on."""
 
     time: float
     covers: tuple[Group, ...]
@@ -135,7 +138,7 @@ class Replay:
         trails: Where the robots have been.
         charts: Of sensors and motors.
         view: How to watch.
-        faults: Those that have struck by its end.
+        faults: The faults and events that have struck by its end.
     """
 
     caption: tuple[str, ...]
@@ -169,6 +172,11 @@ class Replay:
     def frame_at(self, time: float) -> int:
         """The last frame that is due by then."""
         return max(int(np.searchsorted(self.times, time + 1e-9, "right")) - 1, 0)
+
+
+def timetable_lines(past: Sequence[Fault | ArenaEvent]) -> tuple[str, ...]:
+    """For a caption: the last few things that have happened."""
+    return tuple(f"At {one.time:g} s, {one}" for one in past[-3:])
 
 
 def filmed_steps(steps: int, stride: int) -> list[int]:

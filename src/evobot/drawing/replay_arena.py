@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,10 @@ from evobot.algorithms.online.records import Moment
 from evobot.drawing import meshes
 from evobot.drawing.raster import Colour, Mesh
 from evobot.drawing.replay import (
+    FAULT,
     MAX_POSES,
     Chart,
+    FaultMark,
     Group,
     Lights,
     Replay,
@@ -22,13 +25,14 @@ from evobot.drawing.replay import (
     View,
     affordable_stride,
     filmed_steps,
+    timetable_lines,
 )
 from evobot.robot.geometry import UNROTATED, Array
 from evobot.worlds.arena.arrays import Floats
 from evobot.worlds.arena.floor import Floor
 from evobot.worlds.arena.readings import Readings
 from evobot.worlds.arena.sensors import E_PUCK_CURVE
-from evobot.worlds.arena.settings import ArenaSettings
+from evobot.worlds.arena.settings import ArenaEvent, ArenaSettings
 from evobot.worlds.arena.simulation import ArenaSimulation
 from evobot.worlds.arena.trials import validation_trials
 from evobot.worlds.arena.world import ArenaWorld
@@ -150,7 +154,23 @@ def stretch_replay(
     count = f"{drawn:,} of {arena.robots:,}" if drawn < arena.robots else f"{drawn:,}"
     span = f"from {first * arena.control_step:,.9g} to {last * arena.control_step:,.9g} s"
     summary = f"{count} {'robots' if drawn > 1 else 'robot'}, {span}"
-    return _replay(stretch, (*caption, summary)).ending_at(last * arena.control_step)
+    past = [event for event in arena.timetable if arena.steps_in(event.time) < last]
+    film = _replay(stretch, (*caption, summary, *timetable_lines(past)))
+    pucks = film.robot[: min(drawn, 2)]
+    marks = _event_marks(arena, past, np.concatenate([one.positions for one in pucks], axis=1))
+    return replace(film.ending_at(last * arena.control_step), faults=tuple(marks))
+
+
+def _event_marks(
+    arena: ArenaSettings, events: list[ArenaEvent], positions: Array
+) -> Iterator[FaultMark]:
+    """A robot stands on a red disc from its first fault on."""
+    size = arena.diameter * np.array([1.4, 1.4, _HEIGHT / 2])
+    disc, sound = meshes.cylinder(size, FAULT), set(range(positions.shape[1]))
+    for event in events:
+        struck = sorted(n for n in sound if event.is_fault and event.robot in (None, n))
+        sound.difference_update(struck)
+        yield FaultMark(event.time, (_upright(disc, positions[:, struck]),) if struck else ())
 
 
 def _key(stretch: Stretch) -> Iterator[str]:

@@ -26,6 +26,7 @@ from evobot.drawing.replay import (
     View,
     affordable_stride,
     filmed_steps,
+    timetable_lines,
 )
 from evobot.robot.assembly import assemble
 from evobot.robot.body import Body
@@ -106,7 +107,7 @@ def stretch_replay(
     struck = (fault for fault in world.faults if fault.striking_step(world.control_step) < last)
     faults = sorted(struck, key=lambda fault: fault.time)
     caption += (f"From {driver.step * world.control_step:,.9g} to {end:,.9g} s",)
-    caption += tuple(f"At {fault.time:g} s, {fault}" for fault in faults[-3:])
+    caption += timetable_lines(faults)
     film = _filmed_life(life, last - driver.step, driver.advance, caption).ending_at(end)
     robot = life.episodes[0].robot
     marks = tuple(FaultMark(fault.time, tuple(_covers(film, robot, fault))) for fault in faults)

@@ -17,7 +17,7 @@ from evobot.settings import Key, NoEffectError, holds
 from evobot.worlds.modular.settings import ModularSettings
 from evobot.worlds.modular.terrain import Terrain
 
-Scenery = Literal["obstacles", "lights", "starts"]
+SceneryKind = Literal["obstacles", "lights", "starts"]
 """The lists of the `[world]` table whose items have a place."""
 
 NEW_EXPERIMENT = """\
@@ -147,19 +147,21 @@ class Design:
         gone: dict[Key, object] = {("world", "terrain", name): None for name in own}
         return self.with_settings(gone | {("world", "terrain", "kind"): kind})
 
-    def with_item(self, scenery: Scenery, number: int, values: Mapping[str, object]) -> "Design":
+    def with_item(
+        self, scenery: SceneryKind, number: int, values: Mapping[str, object]
+    ) -> "Design":
         """With some values of an obstacle, light or start changed; or, just past the end, added."""
         key, design = ("world", scenery, number), self._with_starts_written(scenery)
         if number == len(getattr(self.world, scenery)):
             return design.with_settings({key: values})
         return design.with_settings({(*key, name): value for name, value in values.items()})
 
-    def without_item(self, scenery: Scenery, number: int) -> "Design":
+    def without_item(self, scenery: SceneryKind, number: int) -> "Design":
         if scenery == "starts" and len(self.world.starts) == 1:
             raise EvobotError("a world needs a start; add another before you delete this one")
         return self.with_settings({("world", scenery, number): None})
 
-    def _with_starts_written(self, scenery: Scenery) -> "Design":
+    def _with_starts_written(self, scenery: SceneryKind) -> "Design":
         """A world has one start even if its file says nothing of it."""
         if scenery != "starts" or "starts" in self.world.model_fields_set:
             return self

@@ -11,10 +11,11 @@ from typing import Any
 import viser
 from viser import Icon
 
+from evobot.analysis.report.page import counted
 from evobot.api.evaluation import simulate
 from evobot.api.replays import trial_replay_of
-from evobot.drawing.replay import Replay, View
-from evobot.editor.design import Design, Scenery
+from evobot.drawing.replay import Replay
+from evobot.editor.design import Design, SceneryKind
 from evobot.editor.events import Events
 from evobot.editor.evolution import BackgroundRun
 from evobot.editor.form import Form, paragraphs
@@ -22,7 +23,7 @@ from evobot.editor.inspector import Inspector
 from evobot.editor.panels import EvolvePanel, FilesPanel, WorldPanel
 from evobot.editor.session import Session
 from evobot.editor.workbench import Workbench, view_of
-from evobot.editor.workspace import Selection, Workspace
+from evobot.editor.workspace import Selected, Workspace
 from evobot.errors import EvobotError, EvobotWarning
 from evobot.executors.servers.addresses import ServerAddress
 from evobot.robot.robot import Robot
@@ -64,7 +65,7 @@ class Editor:
         self.session, self.port = session, server.get_port()
         self._server, self._warnings = server, notes
         self._workspace, self._events = Workspace(session), Events()
-        self._outcome = ("Your unsaved edits are back." if session.is_restored else "", _GOOD)
+        self._outcome = "Your unsaved edits are back." if session.is_restored else "", _GOOD
         self._file_problem = ""
         self._radius_in_view = 0.0
         self._run: BackgroundRun | None = None
@@ -165,9 +166,8 @@ class Editor:
         now = self.session.design
         if (now.robot, now.world) != (before.robot, before.world):
             self._stop_playing()
-            view = view_of(now, whole_world=False)
-            if view.radius > _ROOM_TO_GROW * self._radius_in_view:
-                self._step_back(view)
+            if view_of(now, whole_world=False).radius > _ROOM_TO_GROW * self._radius_in_view:
+                self._look(whole_world=False, keep_direction=True)
 
     def _reload(self) -> None:
         before = self.session.design
@@ -180,7 +180,7 @@ class Editor:
             self._file_problem = str(error)
         self._follow_change(before)
 
-    def _select(self, selection: Selection) -> None:
+    def _select(self, selection: Selected) -> None:
         if not self._playing:
             self._workspace.select(selection)
 
@@ -188,7 +188,7 @@ class Editor:
         if not self._playing:
             self._workspace.delete()
 
-    def _add(self, scenery: Scenery) -> None:
+    def _add(self, scenery: SceneryKind) -> None:
         self._stop_playing()
         self._workspace.add(scenery)
         self._look(whole_world=True)
@@ -250,21 +250,15 @@ class Editor:
             self._bench.set_visible(True)
             self._look(whole_world=False)
 
-    def _look(self, whole_world: bool) -> None:
+    def _look(self, whole_world: bool, keep_direction: bool = False) -> None:
+        """With `keep_direction`, each user goes on looking from the side that they have chosen."""
         view = view_of(self.session.design, whole_world)
         self._radius_in_view = view.radius
         aim(self._server.initial_camera, view, view.targets[0])
         for client in self._server.get_clients().values():
-            aim(client.camera, view, view.targets[0])
-
-    def _step_back(self, view: View) -> None:
-        """As `_look`, but from the side that each user has chosen."""
-        self._radius_in_view = view.radius
-        aim(self._server.initial_camera, view, view.targets[0])
-        for client in self._server.get_clients().values():
             offset = client.camera.position - client.camera.look_at
-            own = view._replace(direction=offset / math.hypot(*offset))
-            aim(client.camera, own, view.targets[0])
+            direction = offset / math.hypot(*offset) if keep_direction else view.direction
+            aim(client.camera, view._replace(direction=direction), view.targets[0])
 
     def _show(self) -> None:
         """Viser sends only what has changed."""
@@ -282,7 +276,7 @@ class Editor:
 
     def _report(self) -> str:
         session, measures = self.session, self._workspace.robot.measures
-        counts = [_count(int(measures[things]), things) for things in ("parts", "motors")]
+        counts = [counted(int(measures[f"{thing}s"]), thing) for thing in ("part", "motor")]
         state = "not saved" if session.has_unsaved_edits else "no unsaved edits"
         outcome, colour = self._outcome
         problem = [self._file_problem, "The last good design stays."] * bool(self._file_problem)
@@ -303,7 +297,3 @@ def _warm_up() -> None:
 def _sentence(error: EvobotError) -> str:
     text = str(error)
     return text if error.place else text[0].upper() + text[1:]
-
-
-def _count(number: int, things: str) -> str:
-    return f"{number} {things.removesuffix('s') if number == 1 else things}"

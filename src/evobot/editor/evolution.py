@@ -4,7 +4,7 @@ import contextlib
 import threading
 
 from evobot.api.runs import evolve, open_run
-from evobot.editor.files import as_modular
+from evobot.editor.files import editable
 from evobot.errors import EvobotError
 from evobot.experiment.schema import Experiment
 from evobot.robot.robot import Robot
@@ -71,4 +71,4 @@ class BackgroundRun:
     def _read_champion(self, folder: str) -> None:
         with contextlib.suppress(EvobotError):  # A study has none until one of its runs is over.
             run = open_run(folder)
-            self.champion, self.unit = as_modular(run.champion, folder), run.summary().get("unit")
+            self.champion, self.unit = editable(run.champion, folder), run.summary().get("unit")

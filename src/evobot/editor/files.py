@@ -68,10 +68,10 @@ class EditedFile:
 
 def modular_robot(file: File, planar: bool | None) -> Robot:
     """Its parts may overlap, since the editor is where to mend that."""
-    return as_modular(read_robot(file, planar), file.name)
+    return editable(read_robot(file, planar), file.name)
 
 
-def as_modular(robot: object, place: str) -> Robot:
+def editable(robot: object, place: str) -> Robot:
     if not isinstance(robot, Robot):
         raise EvobotError("the editor is for modular robots, not the arena's controllers", place)
     return robot

@@ -1,6 +1,5 @@
 """Widgets that show a design's values, and that turn what the user does into edits."""
 
-import html
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -9,24 +8,18 @@ import numpy as np
 import viser
 
 from evobot.editor.events import Events
-from evobot.viewer.widgets import set_value
+from evobot.viewer.widgets import TEXT_STYLE, escaped, set_value
 
 Getter = Callable[[], Any]
 Setter = Callable[[Any], None]
-
-_STYLE = "padding: 0.3em 0.75em 0.5em; font-size: 0.85em; overflow-wrap: anywhere"
 
 
 def paragraphs(*lines: str, heading: str = "", colour: str = "") -> str:
     """HTML in which every line stays text. With a `colour`, it stands out in a box."""
     box = f"; margin: 0.3em 0.75em; border-left: 3px solid {colour}; background: {colour}18"
-    marked = [f"<b>{_escaped(heading)}</b>"] * bool(heading) + [*map(_escaped, lines)]
+    marked = [f"<b>{escaped(heading)}</b>"] * bool(heading) + [*map(escaped, lines)]
     inner = "".join(f'<div style="margin: 0.2em 0">{line}</div>' for line in marked)
-    return f'<div style="{_STYLE}{box if colour else ""}">{inner}</div>' if marked else ""
-
-
-def _escaped(text: str) -> str:
-    return html.escape(text.encode(errors="replace").decode())  # A file's name may not be text.
+    return f'<div style="{TEXT_STYLE}{box if colour else ""}">{inner}</div>' if marked else ""
 
 
 class Form:

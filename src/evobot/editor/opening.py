@@ -10,7 +10,7 @@ import tomlkit
 from evobot.api.experiments import draft_of, is_in_a_run
 from evobot.api.robots import load_robot
 from evobot.editor.design import NEW_EXPERIMENT, Design
-from evobot.editor.files import ROBOT_SUFFIXES, EditedFile, as_modular, modular_robot
+from evobot.editor.files import ROBOT_SUFFIXES, EditedFile, editable, modular_robot
 from evobot.editor.settings_text import with_value
 from evobot.errors import EvobotError
 from evobot.experiment.draft import Draft, find_file
@@ -107,10 +107,8 @@ def _converted(world: str, trust: bool) -> _Experiment:
     )
     for code in (file for file in attachments.values() if file.suffix == ".py"):
         require_trust(code)  # A copy beside the new file would pass for the user's own.
-    file = EditedFile.unused("experiment", ".toml")
-    return _Experiment(
-        tomlkit.dumps(data) or "seed = 1\n", file, attachments, experiment.robot.file
-    )
+    text, file = tomlkit.dumps(data) or "seed = 1\n", EditedFile.unused("experiment", ".toml")
+    return _Experiment(text, file, attachments, experiment.robot.file)
 
 
 def _robot(
@@ -121,7 +119,7 @@ def _robot(
         file = File.read(name)
         return modular_robot(file, planar), EditedFile(Path(name), file.content)
     if name and (os.path.lexists(name) or not name.lower().endswith(ROBOT_SUFFIXES)):
-        return as_modular(load_robot(name, planar=planar), name), unnamed
+        return editable(load_robot(name, planar=planar), name), unnamed
     if fallback and not name:
         return modular_robot(fallback, planar), unnamed
     return Robot.core(planar=planar is not False), EditedFile(Path(name)) if name else unnamed

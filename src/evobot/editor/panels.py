@@ -9,7 +9,7 @@ import viser
 from viser import Icon, uplot
 
 from evobot.analysis.style import PALETTE
-from evobot.editor.design import Scenery
+from evobot.editor.design import SceneryKind
 from evobot.editor.events import Events
 from evobot.editor.evolution import BackgroundRun
 from evobot.editor.form import Form, paragraphs
@@ -22,7 +22,7 @@ from evobot.tasks.registry import built_in_tasks
 from evobot.viewer.widgets import set_value
 from evobot.worlds.modular.terrain import Terrain
 
-_ADDERS: dict[Scenery, tuple[str, str]] = {
+_ADDERS: dict[SceneryKind, tuple[str, str]] = {
     "obstacles": ("Add an obstacle", Icon.BOX),
     "lights": ("Add a light", Icon.BULB),
     "starts": ("Add a start", Icon.FLAG),
@@ -34,7 +34,9 @@ def _setter(workspace: Workspace, *key: str) -> Callable[[object], None]:
 
 
 class WorldPanel:
-    def __init__(self, form: Form, workspace: Workspace, add: Callable[[Scenery], None]) -> None:
+    def __init__(
+        self, form: Form, workspace: Workspace, add: Callable[[SceneryKind], None]
+    ) -> None:
         self._form, self._workspace, self._add = form, workspace, add
 
     def show(self) -> None:

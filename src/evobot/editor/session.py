@@ -123,9 +123,8 @@ class Session:
         experiment_file = self.experiment_file.changed_on_disk()
         if not (robot_file or experiment_file):
             return []
-        design, self._saved = (
-            _updated(old, robot_file, experiment_file) for old in (self.design, self._saved)
-        )
+        design = _updated(self.design, robot_file, experiment_file)
+        self._saved = _updated(self._saved, robot_file, experiment_file)
         if experiment_file and self._names_another_robot(design.settings):
             warn(f"the editor goes on with {self.robot_file.path}, and saves that as robot.file")
         pairs = (self.robot_file, robot_file), (self.experiment_file, experiment_file)

@@ -19,13 +19,13 @@ from evobot.drawing.replay import View
 from evobot.drawing.replay_modular import MAX_DETAILED_PARTS, ground
 from evobot.editor.design import Design
 from evobot.editor.events import Events
-from evobot.editor.workspace import SceneItem, Selection, Slot, items_of
+from evobot.editor.workspace import SceneItem, Selected, Slot, items_of
 from evobot.robot.assembly import PlacedPart, assemble, solids_of
 from evobot.robot.catalogue import MM
 from evobot.robot.geometry import UNROTATED, Array, Frame, X, Z, rotation
 from evobot.robot.mirroring import slot_frame
 from evobot.viewer.stage import add_mesh
-from evobot.worlds.modular.placement import outline, place
+from evobot.worlds.modular.placement import ground_level, outline, place
 from evobot.worlds.modular.settings import LIGHT_RADIUS, Light, Obstacle
 
 _FREE: Colour = (0, 190, 120)
@@ -58,20 +58,20 @@ class Workbench:
         self,
         scene: viser.SceneApi,
         events: Events,
-        select: Callable[[Selection], None],
+        select: Callable[[Selected], None],
         move: Callable[[SceneItem, Frame], None],
     ) -> None:
         self._scene, self._events, self._select, self._move = scene, events, select, move
         self._root = scene.add_frame("/bench", show_axes=False)
         self._robot = scene.add_frame("/bench/robot", show_axes=False)
         self._drawn: dict[str, tuple[Hashable, viser.FrameHandle]] = {}
-        self._shown: tuple[Design, Selection] | None = None
+        self._shown: tuple[Design, Selected] | None = None
         self._handle: viser.TransformControlsHandle | None = None
 
     def set_visible(self, visible: bool) -> None:
         self._root.visible = visible
 
-    def show(self, design: Design, selection: Selection) -> None:
+    def show(self, design: Design, selection: Selected) -> None:
         if (design, selection) == self._shown:
             return
         self._shown = design, selection
@@ -87,7 +87,7 @@ class Workbench:
                 node.draw(name)
         self._show_handle(design, selection)
 
-    def _robot_nodes(self, design: Design, selection: Selection) -> dict[str, _Node]:
+    def _robot_nodes(self, design: Design, selection: Selected) -> dict[str, _Node]:
         body, nodes = design.robot.body, {}
         pieces = defaultdict(list)
         for piece in body_meshes(body) if len(body.parts) <= MAX_DETAILED_PARTS else ():
@@ -112,7 +112,7 @@ class Workbench:
                 )
         return nodes
 
-    def _world_nodes(self, design: Design, selection: Selection) -> dict[str, _Node]:
+    def _world_nodes(self, design: Design, selection: Selected) -> dict[str, _Node]:
         world = design.world
         starts = np.array([start.position for start in world.starts]).round()
         nodes = {
@@ -133,7 +133,7 @@ class Workbench:
         self,
         pieces: Sequence[Mesh],
         name: str,
-        selects: Selection = None,
+        selects: Selected = None,
         opacity: float | None = None,
     ) -> None:
         casts_shadow = opacity is None and all(mesh.casts_shadow for mesh in pieces)
@@ -175,7 +175,7 @@ class Workbench:
                 mesh = _arrow(nose)
         self._draw([mesh], name, item)
 
-    def _show_handle(self, design: Design, selection: Selection) -> None:
+    def _show_handle(self, design: Design, selection: Selected) -> None:
         if self._handle:
             self._handle.remove()
             self._handle = None
@@ -211,7 +211,7 @@ def frame_of(design: Design, item: SceneItem) -> Frame:
         case Light() as light:
             return Frame(np.array(light.position), UNROTATED)
         case start:
-            height = design.world.terrain.height + MM
+            height = ground_level(design.world, start.position) + MM
             return Frame(np.array([*start.position, height]), rotation(Z, start.heading))
 
 

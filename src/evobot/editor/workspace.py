@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from evobot.editor.design import Design, Scenery
+from evobot.editor.design import Design, SceneryKind
 from evobot.editor.session import Session
 from evobot.robot.body import Part
 from evobot.robot.geometry import Frame, Z, rotation
 from evobot.robot.robot import Robot
 from evobot.settings import Key
-from evobot.worlds.modular.placement import outline
+from evobot.worlds.modular.placement import ground_level, outline
 from evobot.worlds.modular.settings import Light, Obstacle, Start
 
 _SPACING = 0.25
@@ -32,7 +32,7 @@ class Slot(NamedTuple):
 class SceneItem(NamedTuple):
     """An obstacle, a light or a start."""
 
-    scenery: Scenery
+    scenery: SceneryKind
     number: int
 
     def __str__(self) -> str:
@@ -43,12 +43,12 @@ class SceneItem(NamedTuple):
         return thing
 
 
-Selection = str | Slot | SceneItem | None
+Selected = str | Slot | SceneItem | None
 """A string is a part's id."""
 
 
 def items_of(design: Design) -> list[SceneItem]:
-    lists: tuple[Scenery, ...] = "starts", "obstacles", "lights"
+    lists: tuple[SceneryKind, ...] = "starts", "obstacles", "lights"
     return [SceneItem(name, n) for name in lists for n in range(len(getattr(design.world, name)))]
 
 
@@ -62,7 +62,7 @@ class Workspace:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.copying: str | None = None
-        self._selection: Selection = None
+        self._selection: Selected = None
 
     @property
     def design(self) -> Design:
@@ -73,7 +73,7 @@ class Workspace:
         return self.design.robot
 
     @property
-    def selection(self) -> Selection:
+    def selection(self) -> Selected:
         """None while what was selected is gone, as after an undo."""
         there = *self.robot.parts, *self.robot.free_slots, *items_of(self.design)
         return self._selection if self._selection in there else None
@@ -83,7 +83,7 @@ class Workspace:
         """The part that is selected."""
         return self.robot.body[str(self.selection)]
 
-    def select(self, selection: Selection) -> None:
+    def select(self, selection: Selected) -> None:
         limb, self.copying, self._selection = self.copying, None, selection
         if limb and isinstance(selection, Slot):
             self._grow(self.robot.copy_limb(limb, *selection))
@@ -125,7 +125,7 @@ class Workspace:
     def change_item(self, item: SceneItem, **values: Any) -> None:
         self.session.edit(self.design.with_item(*item, values), (item, *values))
 
-    def add(self, scenery: Scenery) -> None:
+    def add(self, scenery: SceneryKind) -> None:
         """Set down a new obstacle ahead of the robot, a light to its left, or a start behind."""
         world = self.design.world
         item, start = SceneItem(scenery, len(getattr(world, scenery))), world.starts[0]
@@ -136,12 +136,10 @@ class Workspace:
             "lights": (0, high[1] + away, _LIGHT_HEIGHT),
             "starts": (low[0] - away, 0, 0),
         }[scenery]
-        position = (*start.position, world.terrain.height) + rotation(Z, start.heading) @ offset
-        values: dict[str, object] = {
-            "position": _rounded(position[: 2 if scenery == "starts" else 3], 2)
-        }
+        x, y, height = (*start.position, 0) + rotation(Z, start.heading) @ offset
+        position = (x, y) if scenery == "starts" else (x, y, ground_level(world, (x, y)) + height)
         size = {"size": _NEW_OBSTACLE} if scenery == "obstacles" else {}
-        self.session.edit(self.design.with_item(*item, values | size))
+        self.session.edit(self.design.with_item(*item, {"position": _rounded(position, 2), **size}))
         self._selection = item
 
     def move(self, item: SceneItem, frame: Frame) -> None:
@@ -152,16 +150,12 @@ class Workspace:
         turn = Rotation.from_matrix(frame.axes).as_rotvec(degrees=True)
         match item.of(self.design):
             case Start():
-                values = {
-                    "position": _rounded(frame.position[:2], 3),
-                    "heading": round(float(turn[2]), 0),
-                }
+                values["position"] = _rounded(frame.position[:2], 3)
+                values["heading"] = round(float(turn[2]), 0)
             case Obstacle() as box if not np.allclose(box.shape.frame.axes, frame.axes, atol=1e-4):
                 angle = float(np.linalg.norm(turn)) * (-1 if turn[2] < 0 else 1)
-                values |= {
-                    "axis": _rounded(turn / angle if angle else Z, 3),
-                    "angle": round(angle, 0),
-                }
+                values["axis"] = _rounded(turn / angle if angle else Z, 3)
+                values["angle"] = round(angle, 0)
         self.session.edit(self.design.with_item(*item, values))
 
     def _grow(self, robot: Robot) -> None:

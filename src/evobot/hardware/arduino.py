@@ -32,9 +32,7 @@ _CODES: dict[Motor | Sensor, int] = {
 }
 
 
-def arduino_files(
-    robot: Robot | Controller, experiment: Experiment | None = None
-) -> dict[str, bytes]:
+def arduino_files(robot: Robot | Controller, experiment: Experiment) -> dict[str, bytes]:
     """The header for RoboGen's sketch, and beside it a whole sketch, in the folder `sketch`."""
     if isinstance(robot, Controller):
         raise EvobotError("the sketch is for modular robots; export this with `format='onboard'`")
@@ -44,7 +42,7 @@ def arduino_files(
     return {HEADER: header} | {f"sketch/{name}": content for name, content in sketch.items()}
 
 
-def neural_network_header(robot: Robot, experiment: Experiment | None = None) -> bytes:
+def neural_network_header(robot: Robot, experiment: Experiment) -> bytes:
     """`NeuralNetwork.h` alone, for RoboGen's sketch, with the experiment's control period.
 
     Raises:
@@ -63,6 +61,7 @@ def _header(robot: Robot, period: float) -> bytes:
     refuse_extensions(robot, "the Arduino sketch", "export this robot with `format='onboard'`")
     wiring, brain = assign_pins(robot), robot.brain
     _check_room(robot)
+    kinds = brain.layout.kinds
     text = Template(shipped("templates")[f"{HEADER}.in"].decode()).substitute(
         limits=defines(
             MAX_INPUT_NEURONS=_BOARD.inputs,
@@ -79,9 +78,7 @@ def _header(robot: Robot, period: float) -> bytes:
         signs=array(f"const int outputSigns[{len(wiring.motors)}]", output_signs(robot)),
         weights=_flash_table("EAWeight", brain.weights),
         parameters=_flash_table("EAParams", _parameters(brain)),
-        kinds=array(
-            f"unsigned int EATypes[{len(brain.layout.kinds)}]", map(int, brain.layout.kinds)
-        ),
+        kinds=array(f"unsigned int EATypes[{len(kinds)}]", map(int, kinds)),
     )
     return text.encode("ascii")
 
@@ -159,7 +156,5 @@ def _flash_table(name: str, values: Singles) -> str:
 def _parameters(brain: Brain) -> Singles:
     """Three for each neuron. Tau takes the place that RoboGen leaves unused."""
     oscillates = np.array([kind == Kind.OSCILLATOR for kind in brain.layout.kinds], bool)
-    own = brain.parameters
-    return np.where(
-        oscillates[:, np.newaxis], own[:, [PERIOD, PHASE, GAIN]], own[:, [BIAS, GAIN, TAU]]
-    )
+    rhythms = brain.parameters[:, [PERIOD, PHASE, GAIN]]
+    return np.where(oscillates[:, np.newaxis], rhythms, brain.parameters[:, [BIAS, GAIN, TAU]])

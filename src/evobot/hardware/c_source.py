@@ -48,9 +48,9 @@ def defines(**macros: object) -> str:
     return "\n".join(f"#define {name} {value}" for name, value in macros.items())
 
 
-def control_period(robot: Robot | Controller, experiment: Experiment | None) -> float:
+def control_period(robot: Robot | Controller, experiment: Experiment) -> float:
     """In seconds: the experiment's, if its world is for such robots, or else the default."""
-    world = experiment.world if experiment else None
+    world = experiment.world
     if isinstance(robot, Controller):
         return (world if isinstance(world, ArenaSettings) else ArenaSettings()).control_step
     return (world if isinstance(world, ModularSettings) else ModularSettings()).control_step

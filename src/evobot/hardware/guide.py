@@ -8,7 +8,7 @@ import numpy as np
 
 from evobot.drawing.cad.cubes import BOTTOM_SLOT, TOP_SLOT
 from evobot.drawing.cad.model import PartModel, board_host, model_of, physical_slot
-from evobot.drawing.cad.pieces import PrintedPiece
+from evobot.drawing.cad.pieces import CadPiece
 from evobot.hardware.wiring import Connection, Wiring
 from evobot.robot.body import Body, Part
 from evobot.robot.catalogue import Sensor
@@ -71,7 +71,7 @@ _SENSOR_CHECKS = {
 
 
 def assembly_guide(
-    body: Body, printed: list[PrintedPiece], wiring: Wiring | None, problems: list[str]
+    body: Body, printed: list[CadPiece], wiring: Wiring | None, problems: list[str]
 ) -> str:
     """The whole text. `wiring` is None if the board has too few pins, as `problems` then says."""
     blocks = (
@@ -94,7 +94,7 @@ def _problems(problems: list[str]) -> Iterator[str]:
         yield "\n".join(f"- {_code(problem)}" for problem in problems)
 
 
-def _printing(printed: list[PrintedPiece]) -> Iterator[str]:
+def _printing(printed: list[CadPiece]) -> Iterator[str]:
     yield "## 1. Print and buy"
     yield (
         f"`{BILL_FILE}` says how many of each piece to print, and what to buy. The files in `stl` "

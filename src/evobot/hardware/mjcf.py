@@ -66,9 +66,8 @@ def _add_actuators(robot: Robot, named: dict[str, Element], actuators: Element) 
         drive = {"name": name, "joint": joint.attrib["name"], "kv": _SPEED_GAIN}
         drive["forcerange"] = _both_ways(float(joint.attrib.pop("frictionloss")))
         if motor is Motor.SERVO:
-            SubElement(
-                actuators, "position", drive, kp=_ANGLE_GAIN, ctrlrange=_both_ways(SERVO_RANGE)
-            )
+            drive["kp"] = _ANGLE_GAIN
+            SubElement(actuators, "position", drive, ctrlrange=_both_ways(SERVO_RANGE))
         else:
             SubElement(actuators, "velocity", drive, ctrlrange=_both_ways(ROTATION_SPEED))
 

@@ -9,7 +9,7 @@ from trimesh.exchange.stl import export_stl
 
 from evobot.drawing.cad.fasteners import GLUE
 from evobot.drawing.cad.model import board_host, clashing_parts, model_of
-from evobot.drawing.cad.pieces import PrintedPiece
+from evobot.drawing.cad.pieces import CadPiece
 from evobot.errors import EvobotError, quoted, warn
 from evobot.hardware.guide import BILL_FILE, GUIDE_FILE, assembly_guide
 from evobot.hardware.wiring import assign_pins
@@ -63,7 +63,7 @@ def _body_problems(body: Body) -> list[str]:
     return problems
 
 
-def _stl(piece: PrintedPiece) -> bytes:
+def _stl(piece: CadPiece) -> bytes:
     """In millimetres, standing on z = 0 and centred over the origin."""
     vertices, faces = piece.mesh
     upright = np.roll(vertices, -1, axis=1)  # The piece's X becomes Z.
@@ -79,7 +79,7 @@ class _Article(NamedTuple):
     supports: str = ""
 
 
-def _stl_name(piece: PrintedPiece) -> str:
+def _stl_name(piece: CadPiece) -> str:
     return f"stl/{piece.name}.stl"
 
 
@@ -106,7 +106,7 @@ def _users(body: Body) -> dict[_Article, list[str]]:
     return users
 
 
-def _article(piece: PrintedPiece) -> _Article:
+def _article(piece: CadPiece) -> _Article:
     if not piece.role.is_printed:
         return _Article("buy", piece.name)
     return _Article("print", piece.name, _stl_name(piece), "yes" if piece.needs_support else "no")

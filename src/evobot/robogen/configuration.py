@@ -67,8 +67,7 @@ class KeyValue:
 
     def file(self) -> File:
         with located(self.place):
-            path = self._path()
-            return File.read(path)
+            return File.read(self._path())
 
     def _path(self) -> Path:
         """Relative to the naming file. A path from another machine is looked for beside it."""

@@ -59,11 +59,8 @@ def translate_evolver(conf: Configuration) -> None:
     mode = conf.require("evolutionMode").choice({"brain": "brain", "full": "full"})
     conf.into.put("evolution.mode", mode)
     simulator_conf.translate_simulator(conf.require("simulatorConfFile").file(), conf.into)
-    robot = (
-        conf.require("referenceRobotFile") if mode == "brain" else conf.get("referenceRobotFile")
-    )
-    if robot:
-        conf.carry(robot, "robot.file", KeyValue.file)
+    robot = (conf.require if mode == "brain" else conf.get)("referenceRobotFile")
+    conf.carry(robot, "robot.file", KeyValue.file)
     conf.carry(conf.get("evolutionaryAlgorithm"), "evolution.algorithm", _algorithm)
     conf.carry(conf.require("mu"), "evolution.mu", KeyValue.whole)
     conf.carry(conf.require("numGenerations"), "evolution.generations", KeyValue.whole)
@@ -82,9 +79,8 @@ def translate_evolver(conf: Configuration) -> None:
     _brain_variation(conf)
     if mode == "full":
         if (rate := conf.get("pBrainCrossover")) and rate.number():
-            raise EvobotError(
-                "it would have no effect, because bodies differ; remove it", rate.place
-            )
+            problem = "it would have no effect, because bodies differ; remove it"
+            raise EvobotError(problem, rate.place)
         for key, value in PLAIN_BRAIN.items():  # Our own files have other defaults in this mode.
             conf.into.values.setdefault(f"evolution.brain.{key}", value)
         _body(conf)

@@ -90,7 +90,6 @@ def _check(entry: LogEntry, previous: int) -> None:
         problem = f"generation {entry.generation} follows {previous}"
         raise EvobotError(f"{problem}; sort the lines, and keep each run in its own file")
     if entry.std < 0 or entry.mean > entry.best + _ROUNDING * abs(entry.best):
-        values = (
-            f"a best of {entry.best:g}, a mean of {entry.mean:g} and a deviation of {entry.std:g}"
-        )
+        _, best, mean, std = entry
+        values = f"a best of {best:g}, a mean of {mean:g} and a deviation of {std:g}"
         raise EvobotError(f"no population has {values}; write, in this order, {_FORM}")

@@ -75,9 +75,8 @@ def robot_from_message(message: Message, name: str, planar: bool | None = None) 
     _check_text(message)
     parts = _parts(message.body, name)
     body = Body(tuple(parts), looks_planar(parts) if planar is None else planar)
-    if lacking := [
-        n.id for n in message.brain.neuron if n.layer != "input" and not n.HasField("gain")
-    ]:
+    neurons = message.brain.neuron
+    if lacking := [n.id for n in neurons if n.layer != "input" and not n.HasField("gain")]:
         warn(f"{name}: neuron {quoted(lacking[0])} has no gain; as in RoboGen, that counts as 0")
     return Robot.checked(body, _brain(message.brain, name))
 
@@ -98,9 +97,8 @@ def _parts(body: Message, name: str) -> list[Part]:
     for link in body.connection:
         for end in (link.src, link.dest):
             if end not in types:
-                raise EvobotError(
-                    f"a connection names part {quoted(end)}; {suggestion(end, types)}"
-                )
+                hint = suggestion(end, types)
+                raise EvobotError(f"a connection names part {quoted(end)}; {hint}")
         if link.dest in attached:
             raise EvobotError(f"part {quoted(link.dest)} has two parents; a body must be a tree")
         if link.destSlot != 0:
@@ -182,13 +180,11 @@ def _write_brain(brain: Brain, message: Message) -> None:
     for neuron in brain.neurons:
         layer = "output" if neuron.address in layout.outputs else "hidden"
         values = {_FIELDS[c]: neuron.parameters[c] for c in (GAIN, *TUNABLE[neuron.kind])}
-        entries.append(
-            (neuron.address, {"layer": layer, "type": KIND_NAMES[neuron.kind], **values})
-        )
+        fields = {"layer": layer, "type": KIND_NAMES[neuron.kind], **values}
+        entries.append((neuron.address, fields))
     # RoboGen sorts by address, mixing the layers. That must not reorder any one layer.
-    if all(
-        list(layer) == sorted(layer) for layer in (layout.inputs, layout.outputs, layout.hidden)
-    ):
+    layers = layout.inputs, layout.outputs, layout.hidden
+    if all(list(addresses) == sorted(addresses) for addresses in layers):
         entries.sort(key=lambda entry: entry[0])
     for address, fields in entries:
         message.neuron.add(id=str(address), bodyPartId=address.part, ioId=address.number, **fields)

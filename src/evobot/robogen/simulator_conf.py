@@ -81,10 +81,8 @@ def _times(conf: Configuration) -> None:
         conf.carry(length, "world.duration", lambda steps: round(steps.whole() * step.number(), 9))
     else:
         conf.carry(length, "world.duration", KeyValue.number)
-    every_step = 1 / step.number()
-    conf.carry(
-        conf.get("actuationFrequency"), "world.control_frequency", KeyValue.number, every_step
-    )
+    frequency, every_step = conf.get("actuationFrequency"), 1 / step.number()
+    conf.carry(frequency, "world.control_frequency", KeyValue.number, every_step)
 
 
 def _terrain(conf: Configuration) -> None:
@@ -114,9 +112,8 @@ def _limits(conf: Configuration) -> None:
         conf.warn_of_unused(*caps, because="capAcceleration=true is missing")
     if (shifts := conf.get("maxDirectionShiftsPerSecond")) and shifts.whole() != -1:
         conf.carry(shifts, "world.limits.motor_reversals", KeyValue.whole)
-    conf.carry(
-        conf.get("disallowObstacleCollisions"), "world.limits.forbid_collisions", KeyValue.flag
-    )
+    forbidden = conf.get("disallowObstacleCollisions")
+    conf.carry(forbidden, "world.limits.forbid_collisions", KeyValue.flag)
 
 
 def _gravity(entry: KeyValue) -> list[float]:

@@ -58,7 +58,7 @@ class Traces:
         rows = slice(first, first + length + 1)
         title = f"The first {_MAX_TRACES} traces" if len(chart.names) > _MAX_TRACES else None
         layout = _Layout(title, "Time (s)", None, chart.names[:_MAX_TRACES], _range_of(values))
-        fault = min((mark.time for mark in replay.faults), default=None)
+        fault = max((mark.time for mark in replay.faults), default=None)
         self._plot.show(layout, times[rows], values[rows].T, times[frame], fault)
 
 
@@ -86,7 +86,7 @@ class _Layout(NamedTuple):
 
 
 class _Plot:
-    """Lines, with what has been played shaded, and a red bar from a fault on.
+    """Lines, with what has been played shaded, and a red bar from the last fault or event on.
 
     It is reused for any data, since a browser reports an error if a plot is removed as it changes.
     Its ranges are always given: left to find its own, it goes blank at a leading NaN, and takes new
@@ -154,7 +154,7 @@ def _series(names: Sequence[str], has_fault: bool) -> tuple[uplot.Series, ...]:
         uplot.Series(label=name, stroke=colour, dash=dash, width=1.25)
         for name, (dash, colour) in zip(names, styles, strict=False)
     )
-    shades = {"so far": "#0000001a"} | ({"fault": f"rgb{FAULT}"} if has_fault else {})
+    shades = {"so far": "#0000001a"} | ({"fault or event": f"rgb{FAULT}"} if has_fault else {})
     areas = (
         uplot.Series(label=name, scale="share", fill=fill, width=0, points={"show": False})
         for name, fill in shades.items()

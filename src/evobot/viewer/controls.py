@@ -13,7 +13,7 @@ from evobot.drawing.replay import Replay
 from evobot.viewer.charts import ProgressChart, Traces
 from evobot.viewer.playlist import ProgressCurve, Selection
 from evobot.viewer.stage import Display
-from evobot.viewer.widgets import caption_html, set_value
+from evobot.viewer.widgets import TEXT_STYLE, caption_html, set_value
 
 _SPEEDS = 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0
 _CHAMPION = "The champion"
@@ -78,9 +78,8 @@ class Controls:
         self._play = gui.add_button("Pause")
         self.time = gui.add_slider("Time (s)", 0.0, 1.0, 0.01, 0.0)
         self._speeds = {f"{speed:g}×": speed for speed in sorted({*_SPEEDS, options.speed})}
-        self._speed = gui.add_dropdown(
-            "Speed", [*self._speeds], initial_value=f"{options.speed:g}×"
-        )
+        speed = f"{options.speed:g}×"
+        self._speed = gui.add_dropdown("Speed", [*self._speeds], initial_value=speed)
         self.traces = Traces(gui)
         with gui.add_folder("Show"):
             self._follow = gui.add_checkbox("Follow robot", True)
@@ -151,14 +150,13 @@ class Controls:
         self.time.min, self.time.max = first / 100, last / 100
         self.traces.load(replay)
 
-    def suit(self, replay: Replay) -> None:
+    def adapt_to(self, replay: Replay) -> None:
         """Set up for this kind of replay: the arena is seen whole, and has no collision shapes."""
         set_value(self._follow, replay.view.overview is None)
         self.models.visible = self.shapes.visible = bool(replay.robot[0].shapes)
 
     def say(self, lines: Iterable[str]) -> None:
-        style = "padding: 0.3em 0.75em 0.6em; font-size: 0.85em; overflow-wrap: anywhere"
-        self._caption.content = caption_html(lines, style)
+        self._caption.content = caption_html(lines, TEXT_STYLE)
 
     def show_paused(self, paused: bool) -> None:
         self._play.label = "Play" if paused else "Pause"

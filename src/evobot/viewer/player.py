@@ -16,7 +16,7 @@ from evobot.viewer.controls import Action, Controls, PlayerOptions
 from evobot.viewer.playlist import Playlist, ProgressCurve, Selection
 from evobot.viewer.server import listening
 from evobot.viewer.stage import Stage, aim, light_up
-from evobot.viewer.widgets import insist_on, set_value
+from evobot.viewer.widgets import resend, set_value
 
 _TICK = 1 / 50
 _SECONDS_BETWEEN_POLLS = 1.0
@@ -93,7 +93,7 @@ class Player:
                 self._time, self._paused = value, True
                 with self._server.atomic():
                     set_value(controls.time, value)
-                    insist_on(controls.time)
+                    resend(controls.time)
             case Action.CHOOSE_RUN if self._playlist.study:
                 self._playlist, was_paused = self._playlist.study.playlist(value), self._paused
                 self.clear()
@@ -147,7 +147,7 @@ class Player:
             if self._shown:
                 self._shown[1].remove()
             else:
-                self._controls.suit(replay)
+                self._controls.adapt_to(replay)
                 aim(self._server.initial_camera, replay.view)
                 for client in self._server.get_clients().values():
                     aim(client.camera, replay.view)

@@ -4,13 +4,15 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
+TEXT_STYLE = "padding: 0.3em 0.75em 0.5em; font-size: 0.85em; overflow-wrap: anywhere"
+
 
 def set_value(widget: Any, value: object) -> None:
     """Mypy overlooks the setter of a widget's `value`, which viser defines apart from it."""
     widget.value = value
 
 
-def insist_on(slider: Any) -> None:
+def resend(slider: Any) -> None:
     """Send its value again: an older one may since have reached the browser that set it."""
     value = slider.value
     # Viser sends only changes, and of those only the last.
@@ -20,15 +22,15 @@ def insist_on(slider: Any) -> None:
 
 def caption_html(lines: Iterable[str], style: str) -> str:
     """The first line is a heading. All stay text, whatever is in them."""
-    heading, *rest = map(_as_text, lines)
+    heading, *rest = map(escaped, lines)
     return f'<div style="{style}">{"<br>".join([f"<b>{heading}</b>", *rest])}</div>'
 
 
 def with_title(page: str, title: str) -> str:
     """Viser's page under another title than its own."""
-    return page.replace("<title>Viser</title>", f"<title>{_as_text(title)}</title>", 1)
+    return page.replace("<title>Viser</title>", f"<title>{escaped(title)}</title>", 1)
 
 
-def _as_text(line: str) -> str:
-    # A file's name may hold bytes that are no text, and that could not be sent.
+def escaped(line: str) -> str:
+    """As HTML. A file's name may hold bytes that are no text, and that could not be sent."""
     return html.escape(line.encode(errors="replace").decode())

@@ -84,7 +84,7 @@ def _scale_of(record: RunRecord) -> Scale:
     if record.is_online:
         measures = {"Mean performance": _mean_performance, "Final performance": _final_performance}
         return Scale("minutes", "Simulated time (min)", "Performance", _span_means, measures)
-    best = f"Best fitness{record.fitness_unit}"
+    best = f"Best fitness{record.unit_suffix}"
     return Scale("evaluations", "Evaluations", best, _best_so_far, {best: _best_fitness})
 
 
@@ -197,7 +197,7 @@ def _group_table(groups: Sequence[RunGroup], scale: Scale) -> Exhibit:
             len(group.runs),
             group.end,
             name,
-            *tuple(map(float, medians(_results(group, measure, group.end)))),
+            *map(float, medians(_results(group, measure, group.end))),
             described(group.settings),
         )
         for name, measure in scale.measures.items()
@@ -368,9 +368,8 @@ def _measures(
         for row, group in enumerate(drawn):
             if own := [values[run][name] for run in group.runs if run in values]:
                 _draw_outcome(axes, row, np.array(own))
-        axes.set_yticks(
-            range(len(drawn)), _row_labels(drawn) if number % across == 0 else [], size=8
-        )
+        labels = _row_labels(drawn) if number % across == 0 else []
+        axes.set_yticks(range(len(drawn)), labels, size=8)
         axes.set(title=wrapped(groups[0].runs[0].heading(name), 18), ylim=(len(drawn) - 0.4, -0.6))
         axes.locator_params(axis="x", nbins=3)
         axes.grid(axis="x")

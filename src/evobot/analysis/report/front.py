@@ -39,7 +39,7 @@ def trade_offs(
     record: RunRecord, history: OfflineHistory, population: Population, objectives: Objectives
 ) -> list[Exhibit]:
     """Nothing, while no survivor has every objective."""
-    generations = population.generations[population.sparsely].tolist()
+    generations = population.generations[population.sparse].tolist()
     fronts = {n: front for n in generations if (front := front_of(history, n, objectives))}
     if not fronts:
         return []

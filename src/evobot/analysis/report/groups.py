@@ -10,7 +10,8 @@ from evobot.analysis.report.records import RunRecord
 from evobot.experiment.data import flattened
 from evobot.files import File
 
-Settings = dict[str, str]
+SettingTexts = dict[str, str]
+"""Values as a label shows them, by dotted key."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class RunGroup:
     """
 
     label: str
-    settings: Settings
+    settings: SettingTexts
     runs: list[RunRecord]
     repeats: list[RunRecord]
     unfinished: list[RunRecord]
@@ -62,7 +63,7 @@ def groups_of(records: Sequence[RunRecord]) -> list[RunGroup]:
     return list(map(_group, labels, settings, alike.values()))
 
 
-def described(settings: Settings) -> str:
+def described(settings: SettingTexts) -> str:
     return ", ".join(f"{key} = {value}" for key, value in settings.items())
 
 
@@ -79,7 +80,7 @@ class _FileNames:
         return self._names.setdefault(file.content, name)
 
 
-def _settings(record: RunRecord, names: _FileNames) -> Settings:
+def _settings(record: RunRecord, names: _FileNames) -> SettingTexts:
     data = record.experiment.model_dump(mode="json", exclude={"seed", "study"}, context=names)
     return {key: _written(value) for key, value in flattened(data)}
 
@@ -90,7 +91,7 @@ def _written(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _with_unset_tables(settings: list[Settings]) -> list[Settings]:
+def _with_unset_tables(settings: list[SettingTexts]) -> list[SettingTexts]:
     """Where an optional table is left out, so is each setting that other groups have in it."""
     keys, unset = dict.fromkeys(key for own in settings for key in own), _written(None)
     for own in settings:
@@ -99,7 +100,7 @@ def _with_unset_tables(settings: list[Settings]) -> list[Settings]:
     return settings
 
 
-def _varied(settings: Sequence[Settings]) -> set[str]:
+def _varied(settings: Sequence[SettingTexts]) -> set[str]:
     """A key that only some schemes have counts only if it differs among those."""
     values = defaultdict(set)
     for own in settings:
@@ -108,7 +109,7 @@ def _varied(settings: Sequence[Settings]) -> set[str]:
     return {key for key, seen in values.items() if len(seen) > 1}
 
 
-def _group(label: str, settings: Settings, records: Sequence[RunRecord]) -> RunGroup:
+def _group(label: str, settings: SettingTexts, records: Sequence[RunRecord]) -> RunGroup:
     by_seed: dict[int, RunRecord] = {}
     for record in sorted(records, key=lambda record: -record.curve.end):
         by_seed.setdefault(record.experiment.seed, record)

@@ -80,7 +80,7 @@ class Population(NamedTuple):
         return cls(np.array(numbers), np.array(spent), best, *map(np.transpose, columns))
 
     @property
-    def sparsely(self) -> list[int]:
+    def sparse(self) -> list[int]:
         """The places of a few of its generations, for what is slow to read."""
         return spread_out(len(self.generations), _FEWEST_GENERATIONS)
 
@@ -180,8 +180,8 @@ def body_size(population: Population) -> Exhibit:
 
 def measures(record: RunRecord, history: OfflineHistory, population: Population) -> list[Exhibit]:
     """Nothing, if none of the champion's measures ever differs among the survivors."""
-    x = population.generations[population.sparsely]
-    best = history.measures(population.champions.id[population.sparsely].tolist())
+    x = population.generations[population.sparse]
+    best = history.measures(population.champions.id[population.sparse].tolist())
     names = [name for name in best if np.isfinite(best[name][-1]) and name != "parts"]
     rows = defaultdict(list)
     for generation in x.tolist():
@@ -208,7 +208,7 @@ def measures(record: RunRecord, history: OfflineHistory, population: Population)
 
 
 def diversity(record: RunRecord, history: OfflineHistory, population: Population) -> Exhibit:
-    x, of_bodies, values = population.generations[population.sparsely], record.evolves_bodies, []
+    x, of_bodies, values = population.generations[population.sparse], record.evolves_bodies, []
     for generation in x.tolist():
         robots = sample_of(history.store, history.surviving(generation).id.tolist())
         bodies = [robot.body for robot in robots if of_bodies]

@@ -29,6 +29,7 @@ from evobot.analysis.style import (
 from evobot.robot.geometry import Array
 from evobot.runs.online_history import HallMember, OnlineHistory
 from evobot.score import FAILED
+from evobot.worlds.arena.settings import ArenaEvent
 from evobot.worlds.modular.faults import Fault
 
 _TIME = "Simulated time (min)"
@@ -36,13 +37,16 @@ _REWARD = "Mean reward"
 _STORED = "Champion's stored fitness"
 _MOST_SPANS = 100
 _MOST_ROBOTS = 6
-_MOST_FAULTS = 10
+_MOST_CHANGES = 10
 _MOST_SIGMAS = 100_000
 _MOST_SERIES = 12
 _SERIES = {"active": "Active robots", "items": "Items collected"}
 
+Timetable = Sequence[Fault | ArenaEvent]
+"""What changes during a life: a modular robot's faults, or the arena's events."""
 
-class Evaluations(NamedTuple):
+
+class Spans(NamedTuple):
     """A run's trials, gathered into the spans of time in which they ended.
 
     Attributes:
@@ -88,8 +92,9 @@ class Evaluations(NamedTuple):
         return self.edges[1:]
 
     @property
-    def spans(self) -> str:
-        return f"over {60 * self.edges[1]:,.6g} s"
+    def length(self) -> str:
+        """That of a span, for a caption."""
+        return f"{60 * self.edges[1]:,.6g} s"
 
 
 def _add(totals: Array, cells: NDArray[np.intp], values: Array, weights: Array) -> None:
@@ -99,43 +104,42 @@ def _add(totals: Array, cells: NDArray[np.intp], values: Array, weights: Array) 
     totals[1] += np.bincount(cells[known], weights[known], totals.shape[1])
 
 
-def performance(
-    evaluations: Evaluations, curve: Curve, faults: Sequence[Fault], unit: str
-) -> Exhibit:
-    x, actual = evaluations.minutes, curve.means(evaluations.edges)
-    stored = np.ma.masked_invalid(evaluations.stored).mean(axis=0).filled(np.nan)
+def performance(spans: Spans, curve: Curve, timetable: Timetable, unit: str) -> Exhibit:
+    x, actual = spans.minutes, curve.means(spans.edges)
+    stored = np.ma.masked_invalid(spans.stored).mean(axis=0).filled(np.nan)
     figure, [axes] = stacked(2.4, x_label=_TIME)
     line(axes, x, stored, RED, _STORED, "--")
     line(axes, x, actual, BLUE, "Performance")
-    struck = _mark_faults(axes, faults, x[-1])
+    past = _mark_changes(axes, timetable, x[-1])
     axes.set(ylabel=_REWARD + unit, xlim=(0, None))
     legend_above(figure, axes)
     caption = (
         "Performance is what the robots really earned, whatever was driving them, recovery "
-        f"included. Each point is a mean over the robots, and {evaluations.spans}."
+        f"included. Each point is a mean over the robots, and over {spans.length}."
     )
-    caption += "".join(f" At {fault.time:g} s, {fault}." for fault in struck[:_MOST_FAULTS])
+    caption += "".join(f" At {one.time:g} s, {one}." for one in past[:_MOST_CHANGES])
     columns = {"minutes": x, "performance": actual, "champion_fitness": stored}
     return Exhibit("performance", "Performance", caption, columns, figure)
 
 
-def _mark_faults(axes: Axes, faults: Sequence[Fault], minutes: float) -> list[Fault]:
-    """Draw those that have struck by then, and return them."""
-    struck = [fault for fault in faults if fault.time < 60 * minutes]
-    for number, fault in enumerate(struck):
-        axes.axvline(fault.time / 60, color=GREY, linestyle=":", label=None if number else "Fault")
-    return struck
+def _mark_changes(axes: Axes, timetable: Timetable, minutes: float) -> Timetable:
+    """Draw those that have happened by then, and return them."""
+    past = [one for one in timetable if one.time < 60 * minutes]
+    for number, one in enumerate(past):
+        label = "Fault" if isinstance(one, Fault) else "Event"
+        axes.axvline(one.time / 60, color=GREY, linestyle=":", label=None if number else label)
+    return past
 
 
-def robots(evaluations: Evaluations, faults: Sequence[Fault], unit: str) -> Exhibit:
-    x, stored, actual = evaluations.minutes, evaluations.stored, evaluations.score
+def robots(spans: Spans, timetable: Timetable, unit: str) -> Exhibit:
+    x, stored, actual = spans.minutes, spans.stored, spans.score
     count = len(stored)
     shown = min(count, _MOST_ROBOTS)
     figure, panels = stacked(*[max(1.0, 2 / shown)] * shown, x_label=_TIME)
     for robot, axes in enumerate(panels):
         line(axes, x, stored[robot], RED, _STORED, "--")
         line(axes, x, actual[robot], BLUE, "Score of all its trials")
-        _mark_faults(axes, [fault for fault in faults if fault.robot in (None, robot)], x[-1])
+        _mark_changes(axes, [one for one in timetable if one.robot in (None, robot)], x[-1])
         axes.set_title(f"Robot {robot}" if count > 1 else "", pad=2)
         axes.sharey(panels[0])
     panels[0].autoscale(axis="y")
@@ -144,7 +148,7 @@ def robots(evaluations: Evaluations, faults: Sequence[Fault], unit: str) -> Exhi
     legend_above(figure, max(panels, key=lambda axes: len(axes.lines)))
     caption = (
         "What each robot holds its champion to be worth, beside what it scored with champions and "
-        f"challengers alike. Each point is a mean {evaluations.spans}."
+        f"challengers alike. Each point is a mean over {spans.length}."
     )
     if shown < count:
         caption += f" These are the first {shown} of {count:,} robots; the CSV file has all."
@@ -153,9 +157,9 @@ def robots(evaluations: Evaluations, faults: Sequence[Fault], unit: str) -> Exhi
     return Exhibit("robots", "Each robot", caption, columns, figure)
 
 
-def sigma(evaluations: Evaluations) -> list[Exhibit]:
+def sigma(spans: Spans) -> list[Exhibit]:
     """Nothing, if no genome was made by mutation."""
-    x, (low, median, high) = evaluations.minutes, evaluations.sigma
+    x, (low, median, high) = spans.minutes, spans.sigma
     if np.isnan(median).all():
         return []
     figure, [axes] = stacked(1.9, x_label=_TIME)
@@ -166,20 +170,18 @@ def sigma(evaluations: Evaluations) -> list[Exhibit]:
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     legend_above(figure, axes)
-    caption = f"The σ of the mutants that all robots tried {evaluations.spans}, on a log scale."
+    caption = f"The σ of the mutants that all robots tried over {spans.length}, on a log scale."
     columns = {"minutes": x, "lower_quartile": low, "median": median, "upper_quartile": high}
     return [Exhibit("sigma", "Mutation size", caption, columns, figure)]
 
 
-def series(
-    history: OnlineHistory, evaluations: Evaluations, faults: Sequence[Fault]
-) -> list[Exhibit]:
+def series(history: OnlineHistory, spans: Spans, timetable: Timetable) -> list[Exhibit]:
     """Nothing, if the run has recorded no series."""
-    x, columns = evaluations.minutes, dict[str, Array]()
+    x, columns = spans.minutes, dict[str, Array]()
     for name, (steps, values) in history.series().items():
-        totals, past = np.zeros((2, len(x))), steps <= evaluations.ends[-1]
-        spans = np.searchsorted(evaluations.ends, steps[past])
-        _add(totals, spans, values[past], np.ones(len(spans)))
+        totals, past = np.zeros((2, len(x))), steps <= spans.ends[-1]
+        cells = np.searchsorted(spans.ends, steps[past])
+        _add(totals, cells, values[past], np.ones(len(cells)))
         columns[name] = totals[0] / np.where(totals[1], totals[1], np.nan)
     if not (shown := list(columns)[:_MOST_SERIES]):
         return []
@@ -187,19 +189,19 @@ def series(
     for axes, name in zip(panels, shown, strict=True):
         known = np.isfinite(columns[name])
         line(axes, x[known], columns[name][known], BLUE)
-        _mark_faults(axes, faults, x[-1])
+        _mark_changes(axes, timetable, x[-1])
         label = _SERIES.get(name, name.replace("_", " ").capitalize())
         axes.update_datalim([(0, 0)])
         axes.set(ylabel=wrapped(label, 16), xlim=(0, None))
-    caption = f"Each point is a mean {evaluations.spans}."
+    caption = f"Each point is a mean over {spans.length}."
     return [Exhibit("population", "The population", caption, {"minutes": x} | columns, figure)]
 
 
-def lineages(history: OnlineHistory, evaluations: Evaluations) -> list[Exhibit]:
+def lineages(history: OnlineHistory, spans: Spans) -> list[Exhibit]:
     """Nothing, if no genome had a parent."""
-    if not (births := _births_by_founder(history, evaluations.ends)):
+    if not (births := _births_by_founder(history, spans.ends)):
         return []
-    x, counts = evaluations.minutes[list(births)], np.array(list(map(len, births.values())), float)
+    x, counts = spans.minutes[list(births)], np.array(list(map(len, births.values())), float)
     shares = [{founder: n / own.total() for founder, n in own.items()} for own in births.values()]
     weight = Counter[int]()
     for own in shares:
@@ -220,7 +222,7 @@ def lineages(history: OnlineHistory, evaluations: Evaluations) -> list[Exhibit]:
     legend_above(figure, top)
     caption = (
         "A lineage is the descendants of one genome that had no parent, by way of first parents. "
-        f"Above are the largest; below is how many had a birth {evaluations.spans}."
+        f"Above are the largest; below is how many had a birth over {spans.length}."
     )
     columns = {"minutes": x, "lineages": counts} | layers
     return [Exhibit("lineages", "Lineages", caption, columns, figure)]
@@ -244,7 +246,7 @@ def _births_by_founder(history: OnlineHistory, ends: NDArray[np.int64]) -> dict[
     return dict(sorted(births.items()))
 
 
-def hall_of_fame(members: Sequence[HallMember], faults: Sequence[Fault], unit: str) -> Exhibit:
+def hall_of_fame(members: Sequence[HallMember], timetable: Timetable, unit: str) -> Exhibit:
     columns = columns_of(HallMember._fields, members)
     ranks, scores = columns["rank"], np.array(columns.pop("starts"))
     for name in ("stored_fitness", "validated_fitness"):
@@ -255,9 +257,7 @@ def hall_of_fame(members: Sequence[HallMember], faults: Sequence[Fault], unit: s
     axes = figure.subplots()
     axes.plot(ranks, columns["stored_fitness"], "v", color=RED, label="Stored fitness")
     axes.plot(ranks, columns["validated_fitness"], "D", color=BLUE, label="Mean from fresh starts")
-    axes.plot(
-        rank_of_trial + 0.18, scores.ravel(), ".", color=GREY, markersize=4, label="One start"
-    )
+    axes.plot(rank_of_trial + 0.18, scores.ravel(), ".", color=GREY, ms=4, label="One start")
     axes.set(xlabel="Rank by stored fitness", ylabel=_REWARD + unit)
     axes.set(xticks=ranks, xlim=(ranks[0] - 0.5, ranks[-1] + 0.5))
     axes.grid(axis="y")
@@ -268,6 +268,9 @@ def hall_of_fame(members: Sequence[HallMember], faults: Sequence[Fault], unit: s
         "The champions with the highest stored fitness, each tried again alone from fresh starts. "
         "Stored fitness flatters, since it keeps lucky trials. The best mean is the run's champion."
     )
-    if faults:
-        caption += " Fresh starts have, from the outset, every fault that strikes all the robots."
+    if timetable:
+        caption += (
+            " Fresh starts are in the world as the run leaves it, with every fault that strikes "
+            "all the robots."
+        )
     return Exhibit("hall-of-fame", "Hall of fame", caption, columns, figure)

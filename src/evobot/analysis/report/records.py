@@ -79,8 +79,8 @@ class RunRecord:
         return Path(task.name).name if isinstance(task, File) else task
 
     @property
-    def fitness_unit(self) -> str:
-        """To follow the name of an axis."""
+    def unit_suffix(self) -> str:
+        """The fitness's unit in brackets, to follow the name of an axis."""
         unit = fitness_unit(self.experiment, self.summary)
         return f" ({one_line(unit)})" if unit else ""
 
@@ -97,7 +97,7 @@ class RunRecord:
         """A measure's name on an axis, with its unit."""
         unit = f" ({_UNITS[measure]})" if _UNITS.get(measure) else ""
         words = measure[:1].upper() + measure[1:].replace("_", " ")
-        return words + (self.fitness_unit if measure == "fitness" else unit)
+        return words + (self.unit_suffix if measure == "fitness" else unit)
 
 
 def fitness_unit(experiment: Experiment, summary: Summary) -> str:

@@ -15,13 +15,12 @@ from evobot.analysis.report.paths import champion_paths, lived_paths
 from evobot.analysis.report.records import RunRecord
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import built_in_task, world_of
-from evobot.files import File
+from evobot.plugins import Plugin
 from evobot.runs.offline_history import OfflineHistory
 from evobot.runs.online_history import OnlineHistory
 from evobot.runs.store import Store
 from evobot.score import FAILED
 from evobot.worlds.arena.settings import ArenaSettings
-from evobot.worlds.modular.settings import ModularSettings
 
 _RESULTS = {
     "generations": "Generations",
@@ -64,25 +63,24 @@ def _can_be_lived_again(record: RunRecord) -> bool:
 
 
 def _facts(record: RunRecord) -> dict[str, object]:
-    experiment, summary, unit = record.experiment, record.summary, record.fitness_unit
+    experiment, summary, unit = record.experiment, record.summary, record.unit_suffix
     summary = {
         key: "a failure" if key.startswith("audit_") and value == FAILED else value
         for key, value in summary.items()
     }
     settings = {name.capitalize(): getattr(experiment.evolution, name, None) for name in _SETTINGS}
+    results = {text.format(unit=unit): key for key, text in _RESULTS.items()}
     return {
         "Task": record.task,
         **{name: _named(value) for name, value in settings.items() if value},
         **({"Robots": experiment.world.robots} if record.is_online else {}),
         "Seed": str(experiment.seed),
-        **{
-            text.format(unit=unit): summary[key] for key, text in _RESULTS.items() if key in summary
-        },
+        **{text: summary[key] for text, key in results.items() if key in summary},
     }
 
 
 def _named(setting: object) -> object:
-    return PurePath(setting.name).name if isinstance(setting, File) else setting
+    return PurePath(setting.name).name if isinstance(setting, Plugin) else setting
 
 
 def _failures(record: RunRecord) -> list[Exhibit]:
@@ -116,31 +114,32 @@ def _offline(record: RunRecord, store: Store) -> list[Exhibit]:
 
 
 def _online(record: RunRecord, store: Store) -> list[Exhibit]:
-    experiment, unit, history = record.experiment, record.fitness_unit, OnlineHistory(store)
-    faults = experiment.world.faults if isinstance(experiment.world, ModularSettings) else ()
+    experiment, unit, history = record.experiment, record.unit_suffix, OnlineHistory(store)
+    world = experiment.world
+    timetable = world.timetable if isinstance(world, ArenaSettings) else world.faults
     with store.transaction():
         hall, crowned = history.hall_of_fame(), store.require_champion()
         champion = store.robot(crowned.id)
-    evaluations = online.Evaluations.read(record, history)
+    spans = online.Spans.read(record, history)
     exhibits = [
-        online.performance(evaluations, record.curve, faults, unit),
+        online.performance(spans, record.curve, timetable, unit),
         *_failures(record),
-        *online.series(history, evaluations, faults),
-        *online.lineages(history, evaluations),
-        online.robots(evaluations, faults, unit),
-        *online.sigma(evaluations),
+        *online.series(history, spans, timetable),
+        *online.lineages(history, spans),
+        online.robots(spans, timetable, unit),
+        *online.sigma(spans),
     ]
-    last_step = int(evaluations.ends[-1])
-    if isinstance(arena := experiment.world, ArenaSettings) and _can_be_lived_again(record):
-        exhibits.append(lived_paths(Evaluator(experiment), store, arena, last_step))
+    last_step = int(spans.ends[-1])
+    if isinstance(world, ArenaSettings) and _can_be_lived_again(record):
+        exhibits.append(lived_paths(Evaluator(experiment), store, world, last_step))
     [scores] = (member.starts for member in hall if member.champion == crowned.id)
-    exhibits.append(online.hall_of_fame(hall, faults, unit))
+    exhibits.append(online.hall_of_fame(hall, timetable, unit))
     return exhibits + _champion(record, champion, crowned.seed, scores)
 
 
 def _champion(record: RunRecord, champion: Any, seed: int, scores: list[float]) -> list[Exhibit]:
-    if not scores or not isinstance(arena := world_of(record.experiment).settings, ArenaSettings):
+    world = world_of(record.experiment)
+    if not scores or not isinstance(world.settings, ArenaSettings):
         return anatomy(champion)
-    steps = world_of(record.experiment).validation_steps
-    paths = champion_paths(champion, arena, steps, seed, scores)
+    paths = champion_paths(champion, world.settings, world.validation_steps, seed, scores)
     return [paths, *anatomy(champion)]

@@ -112,9 +112,8 @@ def _medians(replicates: Replicates) -> Iterator[Row]:
 
 def _figure(replicates: Replicates) -> Figure:
     bodies = list(dict.fromkeys(one.values["body"] for one in replicates))
-    figure, panels = stacked(
-        *[1.9] * len(bodies), x_label="Share of sound speed that a fault leaves"
-    )
+    x_label = "Share of sound speed that a fault leaves"
+    figure, panels = stacked(*[1.9] * len(bodies), x_label=x_label)
     for axes, body in zip(panels, bodies, strict=True):
         axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8, label="No recovery")
         axes.axhline(_TARGET, color=GREY, linestyle=":", label=f"{_TARGET:.0%}")

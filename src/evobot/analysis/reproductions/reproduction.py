@@ -7,11 +7,19 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from matplotlib.figure import Figure
 
-from evobot.analysis.statistics import Estimate, Samples, Trend, difference, holm, mean_of, trend
+from evobot.analysis.statistics import (
+    ALPHA,
+    Estimate,
+    Samples,
+    Trend,
+    difference,
+    holm,
+    mean_of,
+    trend,
+)
 from evobot.randomness import stream
 from evobot.runs.run import Run
 
-SIGNIFICANCE = 0.05
 MARGIN = 0.05
 """A difference in fitness within which two conditions count as alike."""
 
@@ -125,7 +133,7 @@ class Finding(NamedTuple):
         _, low, high = self.difference
         if self.claim.expected == "alike" and max(-low, high) < MARGIN:
             return "supported"
-        if self.trend.p >= SIGNIFICANCE:
+        if self.trend.p >= ALPHA:
             return "inconclusive"
         found = "rises" if self.trend.size > 0 else "falls"
         return "supported" if found == self.claim.expected else "contradicted"

@@ -71,9 +71,8 @@ def _curves(
         for (name, own), colour in zip(legend.items(), PALETTE, strict=False):
             runs = [one.run for one in select(replicates, **panel, **own)]
             steps = np.array(runs[0].table("series")["step"])
-            low, median, high = np.percentile(
-                [_per_robot(run, series) for run in runs], [25, 50, 75], 0
-            )
+            values = [_per_robot(run, series) for run in runs]
+            low, median, high = np.percentile(values, [25, 50, 75], axis=0)
             line(axes, steps, median, colour, f"{name} (median and quartiles of {len(runs)} runs)")
             band(axes, steps, low, high, colour)
         axes.set(ylabel=label, ylim=(0, None))

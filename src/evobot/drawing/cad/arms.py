@@ -6,10 +6,10 @@ from evobot.drawing.cad import plates
 from evobot.drawing.cad.fasteners import GLUE
 from evobot.drawing.cad.pieces import (
     PARAMETRIC_PIECES_KEPT,
+    CadPiece,
     Item,
     Kit,
     Landmark,
-    PrintedPiece,
     Role,
     to_tenths,
 )
@@ -52,24 +52,22 @@ def parametric_joint(geometry: Geometry, length: float, bend: float, twist: floa
 
 
 @functools.lru_cache(PARAMETRIC_PIECES_KEPT)
-def _elbow(bend: float) -> PrintedPiece:
+def _elbow(bend: float) -> CadPiece:
     width = centred(_WIDTH)
     shoulder = hull(rod(Y, _DEPTH, width), box((0, _SHOULDER), width, centred(_DEPTH)))
     section = centred(_BORE_WIDTH - 2 * CLEARANCE), centred(_BORE_DEPTH - 2 * CLEARANCE)
     tongue = box((0, _SHOULDER + _TONGUE), *section)
     bent = placed(shoulder + tongue, Frame(_PIVOT * X, rotation(Y, bend)))
     solid = plates.on_plate(lug(Y, _KNUCKLE_DIAMETER, width, _PIVOT)) + bent
-    return PrintedPiece(
-        f"joint-elbow-bend{bend:g}", Role.STRUCTURE, solid, bend > _STEEPEST_OVERHANG
-    )
+    return CadPiece(f"joint-elbow-bend{bend:g}", Role.STRUCTURE, solid, bend > _STEEPEST_OVERHANG)
 
 
 @functools.lru_cache(PARAMETRIC_PIECES_KEPT)
-def _arm(length: float, twist: float) -> PrintedPiece:
+def _arm(length: float, twist: float) -> CadPiece:
     end = plates.FACE + length - _GLUE_LINE
     tube = placed(box((0, end), centred(_WIDTH), centred(_DEPTH)), rolled(twist))
     bore = box((-plates.THICKNESS, end + OVERCUT), centred(_BORE_WIDTH), centred(_BORE_DEPTH))
     # A twisted tube would stand on the cable slots.
     solid = plates.on_plate(tube, slots=twist == 0) - placed(bore, rolled(twist))
     twisted = f"-twist{twist:g}" if twist else ""
-    return PrintedPiece(f"joint-arm-length{length:g}{twisted}", Role.STRUCTURE, solid)
+    return CadPiece(f"joint-arm-length{length:g}{twisted}", Role.STRUCTURE, solid)

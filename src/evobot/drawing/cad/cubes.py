@@ -10,7 +10,7 @@ from manifold3d import Manifold
 
 from evobot.drawing.cad import plates
 from evobot.drawing.cad.fasteners import GLUE, PILOT_HOLE, countersink, sunk_screw
-from evobot.drawing.cad.pieces import Item, Kit, Landmark, PrintedPiece, Role
+from evobot.drawing.cad.pieces import CadPiece, Item, Kit, Landmark, Role
 from evobot.drawing.cad.solids import (
     CLEARANCE,
     OVERCUT,
@@ -60,14 +60,14 @@ def cube(role: Role, used_slots: Collection[int], *, has_board: bool) -> Kit:
     return Kit(tuple(items), tuple(steps), Landmark("its open top facing", Z), glue)
 
 
-def _screwed_on(lid: PrintedPiece, side: Frame) -> list[Item]:
+def _screwed_on(lid: CadPiece, side: Frame) -> list[Item]:
     heads = (pointing(X, _LID_TOP * X + corner) for corner in corners(_SCREW_OFFSET))
     screws = (Item(sunk_screw(_SCREW_LENGTH), head).within(side, A) for head in heads)
     return [Item(lid, side), *screws]
 
 
 @functools.cache
-def _shell(role: Role) -> PrintedPiece:
+def _shell(role: Role) -> CadPiece:
     bottom, through = -_HEIGHT / 2, centred(_WIDTH + 2 * OVERCUT)
     screws = corners(_SCREW_OFFSET)
     cavity = box((bottom + _FLOOR, _WIDTH), centred(_CAVITY), centred(_CAVITY))
@@ -76,7 +76,7 @@ def _shell(role: Role) -> PrintedPiece:
     windows = (placed(_window(through), pointing(axis)) for axis in (X, Y, Z))
     grooves = (_groove_in(side) for side in (Y, -Y, Z, -Z))
     solid = _outline((bottom, _RIM)) - union(cavity, *pilots, *windows, *grooves)
-    return PrintedPiece("cube", role, solid)
+    return CadPiece("cube", role, solid)
 
 
 def _groove_in(side: Array) -> Manifold:
@@ -85,15 +85,15 @@ def _groove_in(side: Array) -> Manifold:
 
 
 @functools.cache
-def _lid(role: Role) -> PrintedPiece:
-    return PrintedPiece("cube-lid", role, _cover((_RIM, _LID_TOP)))
+def _lid(role: Role) -> CadPiece:
+    return CadPiece("cube-lid", role, _cover((_RIM, _LID_TOP)))
 
 
 @functools.cache
-def _socket(name: str, role: Role, seat: float) -> PrintedPiece:
+def _socket(name: str, role: Role, seat: float) -> CadPiece:
     """A lid with a groove of its own, which lies on the shell at `seat` from the cube's centre."""
     groove = shifted(plates.groove(way_in=Y), _PLATE_OFFSET * X)
-    return PrintedPiece(name, role, _cover((seat, _WIDTH / 2)) - groove)
+    return CadPiece(name, role, _cover((seat, _WIDTH / 2)) - groove)
 
 
 def _cover(span: Span) -> Manifold:
@@ -113,9 +113,9 @@ def _window(span: Span) -> Manifold:
 
 
 @functools.cache
-def _board() -> PrintedPiece:
+def _board() -> CadPiece:
     underside = -_HEIGHT / 2 + _FLOOR + _BOARD_TAPE
     top = underside + _BOARD_THICKNESS
     card = box((underside, top), centred(_BOARD_WIDTH), centred(_BOARD_WIDTH))
     chip = box((underside, top + _CHIP_HEIGHT), centred(_CHIP_WIDTH), centred(_CHIP_WIDTH))
-    return PrintedPiece("NanoWii board (ATmega32U4 and MPU6050)", Role.BOARD, card + chip)
+    return CadPiece("NanoWii board (ATmega32U4 and MPU6050)", Role.BOARD, card + chip)

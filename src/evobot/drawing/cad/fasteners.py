@@ -4,7 +4,7 @@ import functools
 
 from manifold3d import Manifold
 
-from evobot.drawing.cad.pieces import PrintedPiece, Role
+from evobot.drawing.cad.pieces import CadPiece, Role
 from evobot.drawing.cad.solids import OVERCUT, cone, rod
 from evobot.robot.geometry import X
 
@@ -20,26 +20,26 @@ _NUT_DIAMETER, _NUT_HEIGHT = 4.4, 2.6
 
 
 @functools.cache
-def screw(length: int) -> PrintedPiece:
-    return PrintedPiece(f"M2 × {length} self-tapping screw", Role.FASTENER, _pan_headed(length))
+def screw(length: int) -> CadPiece:
+    return CadPiece(f"M2 × {length} self-tapping screw", Role.FASTENER, _pan_headed(length))
 
 
 @functools.cache
-def bolt(length: int) -> PrintedPiece:
-    return PrintedPiece(f"M2 × {length} bolt", Role.FASTENER, _pan_headed(length))
+def bolt(length: int) -> CadPiece:
+    return CadPiece(f"M2 × {length} bolt", Role.FASTENER, _pan_headed(length))
 
 
 @functools.cache
-def sunk_screw(length: int) -> PrintedPiece:
+def sunk_screw(length: int) -> CadPiece:
     head = cone(X, (_SHANK, _HEAD_DIAMETER), (-_SUNK_HEAD_HEIGHT, 0))
     solid = head + rod(X, _SHANK, (-length, 0))
-    return PrintedPiece(f"M2 × {length} countersunk self-tapping screw", Role.FASTENER, solid)
+    return CadPiece(f"M2 × {length} countersunk self-tapping screw", Role.FASTENER, solid)
 
 
 @functools.cache
-def lock_nut() -> PrintedPiece:
+def lock_nut() -> CadPiece:
     span = (0, _NUT_HEIGHT)
-    return PrintedPiece("M2 lock nut", Role.FASTENER, rod(X, _NUT_DIAMETER, span) - rod(X, 2, span))
+    return CadPiece("M2 lock nut", Role.FASTENER, rod(X, _NUT_DIAMETER, span) - rod(X, 2, span))
 
 
 def countersink(depth: float, headroom: float) -> Manifold:

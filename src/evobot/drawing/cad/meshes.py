@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 
 from evobot.drawing.cad.model import model_of
-from evobot.drawing.cad.pieces import PARAMETRIC_PIECES_KEPT, Faces, PrintedPiece, Role
+from evobot.drawing.cad.pieces import PARAMETRIC_PIECES_KEPT, CadPiece, Faces, Role
 from evobot.robot.body import Body
 from evobot.robot.catalogue import MM
 from evobot.robot.geometry import Array, Frame
@@ -46,7 +46,7 @@ def body_meshes(body: Body) -> tuple[PlacedMesh, ...]:
 
 
 @functools.lru_cache(PARAMETRIC_PIECES_KEPT)
-def _in_metres(piece: PrintedPiece) -> tuple[Array, Faces]:
+def _in_metres(piece: CadPiece) -> tuple[Array, Faces]:
     vertices, faces = piece.mesh[0] * MM, piece.mesh[1].view()
     vertices.flags.writeable = faces.flags.writeable = False
     return vertices, faces

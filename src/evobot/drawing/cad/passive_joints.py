@@ -5,10 +5,10 @@ import functools
 from evobot.drawing.cad import plates
 from evobot.drawing.cad.fasteners import FREE_HOLE, PILOT_HOLE, bolt, lock_nut, screw
 from evobot.drawing.cad.pieces import (
+    CadPiece,
     Item,
     Kit,
     Landmark,
-    PrintedPiece,
     Role,
     far_plate_of,
     pivot_of,
@@ -70,7 +70,7 @@ def passive_cardan(geometry: Geometry) -> Kit:
 
 
 @functools.cache
-def _leaf(pivot: float) -> PrintedPiece:
+def _leaf(pivot: float) -> CadPiece:
     pitch = _LEAF_WIDTH / _KNUCKLES
     reach = centred(_LEAF_THICKNESS + 2 * RUNNING_GAP, pivot)
     # Every other knuckle is left out, for those of a leaf that is turned end for end.
@@ -78,21 +78,21 @@ def _leaf(pivot: float) -> PrintedPiece:
     gaps = (box(reach, centred(_LEAF_WIDTH), centred(pitch + RUNNING_GAP, z)) for z in middles)
     bore = rod(Z, FREE_HOLE, centred(_LEAF_WIDTH + 2 * OVERCUT), pivot * X)
     leaf = lug(Z, _LEAF_THICKNESS, centred(_LEAF_WIDTH), pivot) - union(bore, *gaps)
-    return PrintedPiece("hinge-leaf", Role.JOINT, plates.on_plate(leaf))
+    return CadPiece("hinge-leaf", Role.JOINT, plates.on_plate(leaf))
 
 
 @functools.cache
-def _yoke(pivot: float) -> PrintedPiece:
+def _yoke(pivot: float) -> CadPiece:
     block = lug(Y, _YOKE_WIDTH, centred(_YOKE_OUTSIDE), pivot)
     gap = box((_YOKE_BASE, 2 * pivot), centred(_YOKE_INSIDE), centred(plates.WIDTH))
     bore = rod(Y, FREE_HOLE, centred(plates.WIDTH), pivot * X)
-    return PrintedPiece("cardan-yoke", Role.JOINT, plates.on_plate(block - gap - bore))
+    return CadPiece("cardan-yoke", Role.JOINT, plates.on_plate(block - gap - bore))
 
 
 @functools.cache
-def _spider() -> PrintedPiece:
+def _spider() -> CadPiece:
     long, thick = centred(_YOKE_INSIDE - 2 * RUNNING_GAP), centred(_SPIDER_THICKNESS)
     cross = box(thick, long, thick) + box(thick, thick, long)
     hole = (_SPIDER_THICKNESS, _YOKE_INSIDE)
     pilots = (rod(side, PILOT_HOLE, hole) for side in (Y, -Y, Z, -Z))
-    return PrintedPiece("cardan-spider", Role.JOINT, cross - union(*pilots))
+    return CadPiece("cardan-spider", Role.JOINT, cross - union(*pilots))

@@ -39,8 +39,8 @@ class Role(Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class PrintedPiece:
-    """One solid. Those of one name have one shape; a printed one has its X pointing off the bed.
+class CadPiece:
+    """One printed or bought solid. One name has one shape, whose X points off a printer's bed.
 
     A motor's `shaft` is the direction in which that leaves its case.
     """
@@ -61,7 +61,7 @@ class PrintedPiece:
 class Item(NamedTuple):
     """A piece in the frame of its part, on one of that part's links."""
 
-    piece: PrintedPiece
+    piece: CadPiece
     frame: Frame = HOME
     link: int = A
 

@@ -8,7 +8,7 @@ import math
 
 from manifold3d import Manifold
 
-from evobot.drawing.cad.pieces import PrintedPiece, Role
+from evobot.drawing.cad.pieces import CadPiece, Role
 from evobot.drawing.cad.solids import (
     CLEARANCE,
     OVERCUT,
@@ -63,21 +63,21 @@ def groove(way_in: Array) -> Manifold:
 
 
 @functools.cache
-def cube_connector() -> PrintedPiece:
+def cube_connector() -> CadPiece:
     """Two plates, narrow face to narrow face at x = 0, for the grooves of two cubes."""
     plate = shifted(_plate(slots=True), -FACE * X)
-    return PrintedPiece("cube-connector", Role.CONNECTOR, plate + placed(plate, facing_back(0)))
+    return CadPiece("cube-connector", Role.CONNECTOR, plate + placed(plate, facing_back(0)))
 
 
 @functools.cache
-def plate_clip() -> PrintedPiece:
+def plate_clip() -> CadPiece:
     """A U that snaps over the edges of two plates, wide face to wide face at x = 0."""
     span = centred(2 * THICKNESS)
     outline = hull(*(rod(X, 2 * _CLIP_WALL, span, corner) for corner in corners(WIDTH / 2)))
     room = shifted(_room(), FACE * X).trim_by_plane(X, 0)
     both = hull(room, placed(room, facing_back(0)))
     mouth = shifted(both.scale((1, 1 - 2 * _CLIP_SNAP / WIDTH, 1)), WIDTH / 2 * Z)
-    return PrintedPiece("plate-clip", Role.CONNECTOR, outline - both - mouth)
+    return CadPiece("plate-clip", Role.CONNECTOR, outline - both - mouth)
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import functools
 
 from evobot.drawing.cad import plates
 from evobot.drawing.cad.fasteners import GLUE
-from evobot.drawing.cad.pieces import Item, Kit, Landmark, PrintedPiece, Role
+from evobot.drawing.cad.pieces import CadPiece, Item, Kit, Landmark, Role
 from evobot.drawing.cad.solids import (
     CLEARANCE,
     OVERCUT,
@@ -41,8 +41,8 @@ def light_sensor(_: Geometry) -> Kit:
     hood = rod(X, _HOOD_DIAMETER, (0, _HOOD_TOP))
     seat = rod(X, _CELL_DIAMETER + 2 * CLEARANCE, (_CELL[0], _HOOD_TOP + OVERCUT))
     solid = plates.on_plate(base + hood) - seat - rod(X, _CELL_LEADS, (_BEHIND, _HOOD_TOP))
-    holder = PrintedPiece("light-sensor-holder", Role.STRUCTURE, solid)
-    cell = PrintedPiece("BPW85B phototransistor (3 mm)", Role.SENSOR, rod(X, _CELL_DIAMETER, _CELL))
+    holder = CadPiece("light-sensor-holder", Role.STRUCTURE, solid)
+    cell = CadPiece("BPW85B phototransistor (3 mm)", Role.SENSOR, rod(X, _CELL_DIAMETER, _CELL))
     step = (
         "Solder wires to the phototransistor, mark the collector's, insulate them, and glue it "
         f"into the `{holder.name}`, wires first."
@@ -59,11 +59,11 @@ def infrared_sensor(_: Geometry) -> Kit:
         for floor, margin in ((_CARD[0], 2 * CLEARANCE), (_BEHIND, -2 * _CARD_LEDGE))
     )
     solid = plates.on_plate(tray, slots=False) - seat - window
-    holder = PrintedPiece("infrared-sensor-holder", Role.STRUCTURE, solid)
+    holder = CadPiece("infrared-sensor-holder", Role.STRUCTURE, solid)
     card = box(_CARD, centred(_CARD_WIDTH), centred(_CARD_HEIGHT))
     chip = box((_CARD[0], _CHIP_TOP), centred(_CHIP_WIDTH), centred(_CHIP_HEIGHT))
     name = "VL6180X distance sensor board (20.5 × 18 mm, all pins fit for 5 V; sure to 100 mm)"
-    sensor = PrintedPiece(name, Role.SENSOR, card + chip)
+    sensor = CadPiece(name, Role.SENSOR, card + chip)
     step = (
         f"Solder wires to the back of the sensor's board, pass them through the `{holder.name}`, "
         "and glue the board to the ledge, chip outward."
@@ -82,10 +82,10 @@ def touch_sensor(_: Geometry) -> Kit:
     )
     seat = union(box((_SWITCH[0], _BUTTON_TOP), room, room), *legs)
     solid = plates.on_plate(block) - union(*(shifted(seat, pad) for pad in pads))
-    holder = PrintedPiece("touch-sensor-holder", Role.STRUCTURE, solid)
+    holder = CadPiece("touch-sensor-holder", Role.STRUCTURE, solid)
     case = box(_SWITCH, centred(_SWITCH_WIDTH), centred(_SWITCH_WIDTH))
     button = rod(X, _BUTTON_DIAMETER, (_SWITCH[0], _BUTTON_TOP))
-    switch = PrintedPiece("12 mm tactile switch", Role.SENSOR, case + button)
+    switch = CadPiece("12 mm tactile switch", Role.SENSOR, case + button)
     step = (
         f"Solder wires to two switches, pass them through the `{holder.name}`, and glue the "
         "switches in. Mark one as the left."

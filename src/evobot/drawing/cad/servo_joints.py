@@ -11,10 +11,10 @@ from manifold3d import Manifold
 from evobot.drawing.cad import plates
 from evobot.drawing.cad.fasteners import FREE_HOLE, HEAD_ROOM, PILOT_HOLE, screw
 from evobot.drawing.cad.pieces import (
+    CadPiece,
     Item,
     Kit,
     Landmark,
-    PrintedPiece,
     Role,
     far_plate_of,
     pivot_of,
@@ -118,7 +118,7 @@ def _fork_fittings(pivot: float) -> tuple[Item, ...]:
 
 
 @functools.cache
-def _holder(name: str, pivot: float) -> PrintedPiece:
+def _holder(name: str, pivot: float) -> CadPiece:
     """A pocket that is open at the shaft end, where the servo's cable leaves it."""
     inside = _CASE_WIDTH + 2 * _POCKET_CLEARANCE
     outside = centred(inside + 2 * _HOLDER_WALL)
@@ -132,23 +132,23 @@ def _holder(name: str, pivot: float) -> PrintedPiece:
         rod(Y, HEAD_ROOM, (_TAB_TOP, top), _TAB_HOLE * X),
         rod(Y, PILOT_HOLE, (-top, 0)),
     )
-    return PrintedPiece(name, Role.JOINT, plates.on_plate(walls + floor) - shifted(cuts, pivot * X))
+    return CadPiece(name, Role.JOINT, plates.on_plate(walls + floor) - shifted(cuts, pivot * X))
 
 
 @functools.cache
-def _hinge_fork(pivot: float) -> PrintedPiece:
-    return PrintedPiece("hinge-fork", Role.JOINT, plates.on_plate(_fork(pivot)))
+def _hinge_fork(pivot: float) -> CadPiece:
+    return CadPiece("hinge-fork", Role.JOINT, plates.on_plate(_fork(pivot)))
 
 
 @functools.cache
-def _cardan_fork(pivot: float) -> PrintedPiece:
+def _cardan_fork(pivot: float) -> CadPiece:
     through = (-OVERCUT, pivot)
     holes = union(
         rod(X, FREE_HOLE, through, _CROSS_HOLE),
         rod(X, HEAD_ROOM, (_CROSS_SCREW_SEAT, pivot), _CROSS_HOLE),
         rod(X, PILOT_HOLE, through, -_CROSS_HOLE),
     )
-    return PrintedPiece("cardan-fork", Role.JOINT, _fork(pivot) - holes)
+    return CadPiece("cardan-fork", Role.JOINT, _fork(pivot) - holes)
 
 
 def _fork(pivot: float) -> Manifold:
@@ -165,7 +165,7 @@ def _fork(pivot: float) -> Manifold:
 
 
 @functools.cache
-def _servo() -> PrintedPiece:
+def _servo() -> CadPiece:
     width = centred(_CASE_WIDTH)
     solid = union(
         box((_CASE_BACK, _CASE_FRONT), (_CASE_BOTTOM, _CASE_TOP), width),
@@ -178,13 +178,13 @@ def _servo() -> PrintedPiece:
         rod(Y, FREE_HOLE, (0, _CASE_TOP), _TAB_HOLE * X),
     )
     name = "9 g micro servo (SG90: 180° of travel, 0.18 N·m, 0.1 s for 60°)"
-    return PrintedPiece(name, Role.MOTOR, solid - union(*holes), shaft=Y)
+    return CadPiece(name, Role.MOTOR, solid - union(*holes), shaft=Y)
 
 
 @functools.cache
-def _horn() -> PrintedPiece:
+def _horn() -> CadPiece:
     hub = rod(Y, _HORN_HUB, (_HORN_BOTTOM, _HORN_TOP))
     arm = box((-_ARM_LENGTH, 0), (_ARM_BOTTOM, _HORN_TOP), centred(_ARM_WIDTH))
     socket = rod(Y, _SHAFT_DIAMETER + CLEARANCE, (0, _SHAFT_TOP))
     solid = hub + arm - socket - rod(Y, FREE_HOLE, (0, _HORN_TOP + OVERCUT))
-    return PrintedPiece("Single-armed servo horn (sold with the servo)", Role.HORN, solid)
+    return CadPiece("Single-armed servo horn (sold with the servo)", Role.HORN, solid)

@@ -8,10 +8,10 @@ from evobot.drawing.cad import plates
 from evobot.drawing.cad.fasteners import FREE_HOLE, PILOT_HOLE, screw
 from evobot.drawing.cad.pieces import (
     PARAMETRIC_PIECES_KEPT,
+    CadPiece,
     Item,
     Kit,
     Landmark,
-    PrintedPiece,
     Role,
     far_plate_of,
     pivot_of,
@@ -97,23 +97,23 @@ def _driven(load: Item) -> Kit:
 
 
 @functools.lru_cache(PARAMETRIC_PIECES_KEPT)
-def _driven_wheel(radius: float) -> PrintedPiece:
-    return PrintedPiece(f"driven-wheel-r{radius:g}", Role.WHEEL, _with_boss(_wheel(radius)))
+def _driven_wheel(radius: float) -> CadPiece:
+    return CadPiece(f"driven-wheel-r{radius:g}", Role.WHEEL, _with_boss(_wheel(radius)))
 
 
 @functools.lru_cache(PARAMETRIC_PIECES_KEPT)
-def _free_wheel(radius: float) -> PrintedPiece:
+def _free_wheel(radius: float) -> CadPiece:
     bore = rod(X, _AXLE_DIAMETER + 2 * CLEARANCE, centred(2 * _THICKNESS))
-    return PrintedPiece(f"free-wheel-r{radius:g}", Role.WHEEL, _wheel(radius) - bore)
+    return CadPiece(f"free-wheel-r{radius:g}", Role.WHEEL, _wheel(radius) - bore)
 
 
 @functools.lru_cache(PARAMETRIC_PIECES_KEPT)
-def _wheg(radius: float) -> PrintedPiece:
+def _wheg(radius: float) -> CadPiece:
     width = _spoke_width(radius)
     tip = (_WHEG_REACH * radius - width / 2) * Z
     leg = hull(rod(X, width, _DISC), rod(X, width, _DISC, tip))
     solid = rod(X, 2 * _WHEG_HUB * radius, _DISC) + _around(leg, *_SPOKE_ANGLES)
-    return PrintedPiece(f"wheg-r{radius:g}", Role.WHEEL, _with_boss(solid))
+    return CadPiece(f"wheg-r{radius:g}", Role.WHEEL, _with_boss(solid))
 
 
 def _wheel(radius: float) -> Manifold:
@@ -144,14 +144,14 @@ def _shaft_holes(boss: Span) -> Manifold:
 
 
 @functools.cache
-def _rotator_head() -> PrintedPiece:
+def _rotator_head() -> CadPiece:
     boss = (plates.FACE, plates.FACE + _ROTATOR_BOSS_HEIGHT)
     solid = plates.on_plate(rod(X, _BOSS_DIAMETER, (0, boss[1]))) - _shaft_holes(boss)
-    return PrintedPiece("rotator-head", Role.JOINT, solid)
+    return CadPiece("rotator-head", Role.JOINT, solid)
 
 
 @functools.cache
-def _motor_mount() -> PrintedPiece:
+def _motor_mount() -> CadPiece:
     """A trough, open towards +Z, whose ends keep the motor from sliding."""
     width, height = _MOTOR_WIDTH + 2 * CLEARANCE, _MOTOR_HEIGHT + 2 * CLEARANCE
     floor, top = -height / 2, _MOTOR_HEIGHT / 2
@@ -160,11 +160,11 @@ def _motor_mount() -> PrintedPiece:
     pocket = box(length, centred(width), (floor, height))
     front = (_MOTOR_FRONT, _SHAFT_END)
     notch = hull(rod(X, _BUSH_ROOM, front), rod(X, _BUSH_ROOM, front, height * Z))
-    return PrintedPiece("motor-mount", Role.JOINT, plates.on_plate(block - pocket - notch))
+    return CadPiece("motor-mount", Role.JOINT, plates.on_plate(block - pocket - notch))
 
 
 @functools.cache
-def _gear_motor() -> PrintedPiece:
+def _gear_motor() -> CadPiece:
     section = centred(_MOTOR_WIDTH), centred(_MOTOR_HEIGHT)
     can = rod(X, _MOTOR_WIDTH - CLEARANCE, (_MOTOR_BACK, _MOTOR_FRONT))
     solid = union(
@@ -176,19 +176,17 @@ def _gear_motor() -> PrintedPiece:
         "N20 gear motor (12 × 10 × 24 mm, 3 mm D shaft; at 6 V, 100 rpm and 0.39 N·m stalled; "
         "driven at up to 60 rpm)"
     )
-    return PrintedPiece(name, Role.MOTOR, solid, shaft=X)
+    return CadPiece(name, Role.MOTOR, solid, shaft=X)
 
 
 @functools.cache
-def _axle(shoulder: float, end: float) -> PrintedPiece:
+def _axle(shoulder: float, end: float) -> CadPiece:
     post = rod(X, _SHOULDER_DIAMETER, (0, shoulder)) + rod(X, _AXLE_DIAMETER, (0, end))
     pilot = rod(X, PILOT_HOLE, (-plates.THICKNESS, end + OVERCUT))
-    return PrintedPiece("wheel-axle", Role.JOINT, plates.on_plate(post) - pilot)
+    return CadPiece("wheel-axle", Role.JOINT, plates.on_plate(post) - pilot)
 
 
 @functools.cache
-def _axle_cap() -> PrintedPiece:
+def _axle_cap() -> CadPiece:
     hole = rod(X, FREE_HOLE, (-OVERCUT, _CAP_THICKNESS + OVERCUT))
-    return PrintedPiece(
-        "wheel-cap", Role.JOINT, rod(X, _SHOULDER_DIAMETER, (0, _CAP_THICKNESS)) - hole
-    )
+    return CadPiece("wheel-cap", Role.JOINT, rod(X, _SHOULDER_DIAMETER, (0, _CAP_THICKNESS)) - hole)

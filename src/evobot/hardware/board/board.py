@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evobot.algorithms.online.records import Record
 from evobot.errors import EvobotError
 from evobot.hardware.board.link import SerialLink
-from evobot.hardware.onboard_library import Firmware
+from evobot.hardware.onboard import Firmware
 from evobot.worlds.simulation import Floats, State
 
 _START, _READ, _WRITE, _STEP, _REFUSED = b"S", b"R", b"W", b"T", b"X"

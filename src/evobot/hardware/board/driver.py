@@ -21,8 +21,7 @@ from evobot.experiment.evaluator import Evaluator
 from evobot.hardware.board.board import RemoteBoard
 from evobot.hardware.board.link import SerialLink, open_link
 from evobot.hardware.board.qemu import emulated
-from evobot.hardware.onboard import experiment_firmware
-from evobot.hardware.onboard_library import Firmware
+from evobot.hardware.onboard import Firmware, experiment_firmware
 from evobot.randomness import derived_seed
 from evobot.worlds.arena.readings import Readings
 from evobot.worlds.arena.simulation import ArenaSimulation
@@ -43,9 +42,8 @@ class BoardDriver(Driver):
         reward: RewardFunction,
         seed: int,
     ) -> None:
-        self._board = RemoteBoard(
-            link, firmware, derived_seed(seed, "board") % 2**32, simulation.observe()[0]
-        )
+        own_seed = derived_seed(seed, "board") % 2**32
+        self._board = RemoteBoard(link, firmware, own_seed, simulation.observe()[0])
         self._reported = np.full_like(self._board.champion["genome"], np.nan)
         super().__init__(simulation, reward, firmware.settings.steps, len(self._reported))
 
@@ -95,9 +93,8 @@ class BoardDriver(Driver):
     def _evaluation(self, trial: Record, champion: Record) -> NDArray[Any]:
         record = np.zeros((), EVALUATION)
         record["step"], record["champion_fitness"] = self.step, champion["fitness"]
-        record["kind"] = (
-            TrialKind.REEVALUATION if trial["is_reevaluation"] else TrialKind.CHALLENGER
-        )
+        kind = TrialKind.REEVALUATION if trial["is_reevaluation"] else TrialKind.CHALLENGER
+        record["kind"] = kind
         for field in ("scored_steps", "score", "accepted", "sigma"):
             record[field] = trial[field]
         for field in ("score", "champion_fitness"):
@@ -116,6 +113,5 @@ def board_driver(evaluator: Evaluator) -> Iterator[BoardDriver]:
     simulation = ArenaSimulation.group(experiment.world, evaluator.ancestor()[0], experiment.seed)
     place = emulated(firmware) if board.is_emulated else contextlib.nullcontext(board.port)
     with place as url, open_link(url, board) as link:
-        yield BoardDriver(
-            link, firmware, simulation, evaluator.reward(lenient=True), experiment.seed
-        )
+        reward = evaluator.reward(lenient=True)
+        yield BoardDriver(link, firmware, simulation, reward, experiment.seed)

@@ -12,7 +12,7 @@ from typing import IO
 
 from evobot.errors import EvobotError
 from evobot.files import disk_errors
-from evobot.hardware.onboard_library import Firmware
+from evobot.hardware.onboard import Firmware
 
 _COMPILER, _EMULATOR = "arm-none-eabi-gcc", "qemu-system-arm"
 _PACKAGES = {"make": "make", _COMPILER: "gcc-arm-none-eabi", _EMULATOR: "qemu-system-arm"}

@@ -92,6 +92,18 @@ class ArenaEvent(Settings):
     def is_fault(self) -> bool:
         return self.dead_sensor is not None or self.dead_wheel is not None
 
+    def __str__(self) -> str:
+        owner = "every robot's" if self.robot is None else f"robot {self.robot}'s"
+        phrases = {
+            "map": f"the map becomes {PurePath(self.map.name).name if self.map else None}",
+            "lights": "the lights change",
+            "items": f"the number of items becomes {self.items}",
+            "drain": f"the drain becomes {self.drain}",
+            "dead_sensor": f"{owner} sensor {self.dead_sensor} goes dead",
+            "dead_wheel": f"{owner} {self.dead_wheel} wheel goes dead",
+        }
+        return " and ".join(text for key, text in phrases.items() if getattr(self, key) is not None)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.is_fault:
