@@ -262,7 +262,7 @@ def test_an_archive_of_brains_is_mapped_along_each_pair_of_descriptors(names, tm
     archive = {"descriptors": list(names), "cell_size": [1.0] * len(names)}
     evolution = {"algorithm": "map-elites", "archive": archive, "generations": 1}
     scores, changes = list(map(finished, cells)), {"evolution": evolution}
-    run = made_up_run(tmp_path / "run", [scores], "gait", changes, elites)
+    run = made_up_run(tmp_path / "run", [scores], "race", changes, elites)
     *panels, _ = Report(run, out=tmp_path / "out").figures["archive"].axes
     maps = [axes.collections[0].get_array().tolist() for axes in panels]
     assert maps == [[[1, 3]], [[1, 2], [None, 3]], [[2], [3]]][: len(names)]
