@@ -12,7 +12,7 @@ import numpy as np
 import evobot
 from benchmarks._measuring import seconds, spread
 from evobot.examples import examples
-from evobot.executors.executor import worker_count
+from evobot.executors.cores import worker_count
 
 RUNS = {
     "walker": {"evolution.generations": 8},

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks._measuring import processor_time_of_children, spread
 from evobot import Robot, load_experiment, load_robot
 from evobot.examples import examples
-from evobot.executors.executor import worker_count
+from evobot.executors.cores import worker_count
 from evobot.experiment.evaluator import Evaluator
 from evobot.files import File
 from evobot.robot.brain import Brain, Neuron, motor_addresses, sensor_addresses

@@ -30,16 +30,16 @@ def our_server():
             process.terminate()
 
 
-def wait(evaluate, robot):
-    return seconds(lambda: list(evaluate([robot], [0])))
+def wait(server, robot):
+    return seconds(lambda: list(server.evaluate([robot], [0])))
 
 
 def compare(their_address):
     evaluator, cases = Evaluator(EXPERIMENT), robots()
     with (
-        ServerExecutor([their_address]).evaluating(evaluator) as theirs,
+        ServerExecutor([their_address]).workers_for(evaluator) as theirs,
         our_server() as our_address,
-        ServerExecutor([our_address]).evaluating(evaluator) as ours,
+        ServerExecutor([our_address]).workers_for(evaluator) as ours,
     ):
         for server in (theirs, ours):
             wait(server, cases[-1])  # Either may have to compile.

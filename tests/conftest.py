@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,14 @@ def _own_data_folder(tmp_path_factory):
     """So that the tests' Python files are not recorded among those that the developer trusts."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _workers_stay_threads():
+    """So that what a test patches holds for all its work. The tests of workers undo this."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evobot.executors.worker.SECONDS_AS_A_THREAD", math.inf)
         yield
 
 

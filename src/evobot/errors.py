@@ -48,7 +48,8 @@ class EvobotWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, EvobotWarning, stacklevel=2)
+    """All come from this line, so each text is shown once, even if a worker's process relays it."""
+    warnings.warn(message, EvobotWarning, stacklevel=1)
 
 
 @contextmanager

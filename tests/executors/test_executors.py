@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 
 import evobot
 from evobot import EvobotError
+from evobot.api.experiments import draft_of
 from evobot.api.runs import executor_for
-from evobot.executors.executor import LARGEST_SHARE, SerialExecutor, shared_out
+from evobot.executors.executor import LARGEST_SHARE, Executor, Workers
 from evobot.experiment.evaluator import Evaluator
 from tests.commands import BRIEF, everything_in
 from tests.robots import random_robot
@@ -91,7 +92,7 @@ def cluster(running_cluster):
 @pytest.fixture(params=["serial", "threads", "cluster"])
 def executor(request):
     if request.param == "serial":
-        where = contextlib.nullcontext(SerialExecutor())
+        where = contextlib.nullcontext(Executor())
     elif request.param == "threads":
         where = executor_for(3)
     else:
@@ -104,7 +105,8 @@ def test_scores_come_in_the_order_of_their_robots(executor):
     world = evobot.load_experiment({"world": {"duration": 0.4, "motor_noise": 0.1}})
     robots, seeds = [random_robot(number % 5) for number in range(11)], list(range(11))
     alone = [evobot.simulate(robots[seed], world, seed=seed) for seed in seeds]
-    with executor.evaluating(Evaluator(world)) as evaluate:
+    with executor.workers_for(Evaluator(world)) as workers:
+        evaluate = workers.evaluate
         first, second = evaluate(robots, seeds), evaluate(robots[::-1], seeds[::-1])
         assert list(first) == list(second)[::-1] == alone
         assert list(evaluate([], [])) == []
@@ -113,15 +115,19 @@ def test_scores_come_in_the_order_of_their_robots(executor):
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(st.lists(st.integers(0, 4), max_size=600), st.integers(1, 5), st.booleans())
 def test_a_batch_is_shared_out_in_as_few_packs_as_can_be(bodies, workers, splits_packs):
-    world = Evaluator(evobot.load_experiment({"world": {"variation": {"draws": 2}}})).world
+    task = Height if splits_packs else None
+    experiment = draft_of({"world": {"variation": {"draws": 2}}}, task=task).check()
     robots, shares = [FIVE_BODIES[body] for body in bodies], []
 
-    def dispatch(robots, seeds):
-        shares.extend(seeds)
-        return [list(zip(*share, strict=True)) for share in zip(robots, seeds, strict=True)]
+    class Echo(Workers):
+        count = workers
+
+        def start(self, job, batches):
+            shares.extend(seeds for _, seeds in batches)
+            return (list(zip(*batch, strict=True)) for batch in batches)
 
     seeds = range(len(robots))
-    outcomes = shared_out(dispatch, workers, world, robots, seeds, splits_packs)
+    outcomes = Echo(Evaluator(experiment, task)).evaluate(robots, seeds)
     assert list(outcomes) == list(zip(robots, seeds, strict=True))
     assert all(0 < len(share) <= LARGEST_SHARE for share in shares)
     if splits_packs:
@@ -133,8 +139,8 @@ def test_a_batch_is_shared_out_in_as_few_packs_as_can_be(bodies, workers, splits
 def test_a_tasks_fault_reaches_the_caller_with_its_line(executor, tmp_path):
     (tmp_path / "t.py").write_text("import evobot\nclass T(evobot.Task):\n def score(s, t): 1 / 0")
     world = evobot.load_experiment({"task": tmp_path / "t.py", "world": {"duration": 0.1}})
-    with executor.evaluating(Evaluator(world)) as evaluate:
-        [score] = evaluate([random_robot(0)], [0])
+    with executor.workers_for(Evaluator(world)) as workers:
+        [score] = workers.evaluate([random_robot(0)], [0])
     assert score.failure == "ZeroDivisionError: division by zero"
     assert score.error.place.endswith("t.py, line 3")
 

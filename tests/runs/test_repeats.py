@@ -42,6 +42,7 @@ def test_each_score_is_what_its_own_seed_gives(
     table = run.table("individuals")
     robots = [run.robot(number) for number in table["id"]]
     assert len(set(robots)) < len(robots)
-    assert len(simulated) == len(robots if repeats_are_simulated else set(robots))
+    audited = 2  # The champion, and its body at rest.
+    assert len(simulated) - audited == len(robots if repeats_are_simulated else set(robots))
     afresh = score(Evaluator(run.experiment, task), robots, table["seed"])
     assert [one.fitness for one in afresh] == table["fitness"]

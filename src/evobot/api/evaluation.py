@@ -20,7 +20,8 @@ from evobot.api.experiments import (
 )
 from evobot.api.robots import RobotLike, load_robot
 from evobot.errors import EvobotError, located, quoted
-from evobot.executors.executor import LARGEST_SHARE, ThreadExecutor, even_slices, threads
+from evobot.executors.cores import cores
+from evobot.executors.executor import LARGEST_SHARE, Workers, even_slices
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.robot_files import AnyRobot, warn_of_overlap
 from evobot.experiment.schema import Experiment, style_of
@@ -87,7 +88,7 @@ def evaluate(
         task: In place of the experiment's, as for `simulate`.
         seed: For the noise, which is the same for every robot; by default the experiment's.
         changes: Settings to change, by dotted key.
-        workers: Threads; by default one for each core. The result does not depend on it.
+        workers: How many cores to use; by default all. The result does not depend on it.
         record: True also records every trial, with a frame at each control step. A number gives
             the seconds between frames instead, to the simulator's nearest step.
         trust: Whether to run Python that is stored in a run, and that you have not run before.
@@ -111,11 +112,11 @@ def evaluate(
     for n in bodies.values():
         warn_of_overlap(batch[n], f"robots[{n}]")
     sampling = _sampling(record, evaluator, batch)
-    with threads(workers) as executor, executor.evaluating(evaluator) as score:
-        scores = list(score(batch, [evaluator.experiment.seed] * len(batch)))
+    with cores(workers) as executor, executor.workers_for(evaluator) as team:
+        scores = list(team.evaluate(batch, [evaluator.experiment.seed] * len(batch)))
         if (error := scores[0].error) and all(score.error for score in scores):
             raise error
-        recordings = _recordings(executor, evaluator, batch, scores, sampling) if sampling else ()
+        recordings = _recordings(team, batch, scores, sampling) if sampling else ()
     return Evaluation.of(scores, recordings)
 
 
@@ -146,19 +147,17 @@ def _sampling(record: object, evaluator: Evaluator, batch: Sequence[AnyRobot]) -
 
 
 def _recordings(
-    executor: ThreadExecutor,
-    evaluator: Evaluator,
-    batch: Sequence[AnyRobot],
-    scores: Sequence[Score],
-    sampling: Sampling,
+    workers: Workers, batch: Sequence[AnyRobot], scores: Sequence[Score], sampling: Sampling
 ) -> list[list[Any]]:
-    def of(share: slice) -> list[list[Any]]:
-        seed = evaluator.experiment.seed
-        return evaluator.worlds.record(batch[share], scores[share], seed, sampling)
+    pieces = even_slices(len(batch), max(workers.count, math.ceil(len(batch) / LARGEST_SHARE)))
+    shares = [(batch[piece], scores[piece], sampling) for piece in pieces]
+    return list(itertools.chain.from_iterable(workers.start(_record, shares)))
 
-    count = max(executor.runs_at_once, math.ceil(len(batch) / LARGEST_SHARE))
-    pieces = executor.pool.map(of, even_slices(len(batch), count))
-    return list(itertools.chain.from_iterable(pieces))
+
+def _record(
+    evaluator: Evaluator, robots: Sequence[AnyRobot], scores: Sequence[Score], sampling: Sampling
+) -> list[list[Any]]:
+    return evaluator.worlds.record(robots, scores, evaluator.experiment.seed, sampling)
 
 
 def simulate(
@@ -227,7 +226,7 @@ def audit(
         EvobotError: For bad input, or for a fault in the task, with its line.
     """
     evaluator, loaded = _checked(robot, world, changes, seed, task, trust)
-    return audit_of(evaluator, loaded, evaluator.experiment.seed)
+    return audit_of(Workers(evaluator), loaded, evaluator.experiment.seed)
 
 
 def _checked(

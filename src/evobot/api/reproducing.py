@@ -17,7 +17,7 @@ from evobot.analysis.style import rendered, styled
 from evobot.api.runs import evolve, resume
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.examples import examples
-from evobot.executors.executor import worker_count
+from evobot.executors.cores import worker_count
 from evobot.files import refuse_existing, unused_folder
 from evobot.ledger import Ledger
 from evobot.randomness import derived_seed

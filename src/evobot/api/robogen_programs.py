@@ -13,7 +13,8 @@ from evobot.algorithms.offline.settings import OfflineEvolution
 from evobot.api.evaluation import score_in
 from evobot.api.runs import start
 from evobot.errors import EvobotError, located
-from evobot.executors.executor import Executor, threads
+from evobot.executors.cores import cores
+from evobot.executors.executor import Executor
 from evobot.executors.servers.addresses import parse_address
 from evobot.executors.servers.client import ServerExecutor
 from evobot.experiment.draft import Draft
@@ -107,7 +108,7 @@ def _executor(conf: File) -> AbstractContextManager[Executor]:
     for entry in read_entries(conf, evolver_conf.KEYS).get("socket", []):
         with located(entry.place):
             addresses.append(parse_address(entry.text))
-    return contextlib.nullcontext(ServerExecutor(addresses)) if addresses else threads(None)
+    return contextlib.nullcontext(ServerExecutor(addresses)) if addresses else cores(None)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from pathlib import Path
 from evobot.api.experiments import Changes, ExperimentLike, draft_of
 from evobot.arguments import check_flags, check_path, check_type
 from evobot.errors import EvobotError, located
-from evobot.executors.executor import Executor, threads
+from evobot.executors.cores import cores
+from evobot.executors.executor import Executor
 from evobot.executors.servers.addresses import parse_addresses
 from evobot.executors.servers.client import ServerExecutor
 from evobot.experiment.data import users_code
@@ -53,7 +54,7 @@ def evolve(
             `robot.file` may be a robot itself, which the run then stores.
         task: In place of the experiment's: a subclass or an instance of `Task` or `Reward`, or a
             function that stands for its one method. The run keeps only its name.
-        workers: Threads; by default one for each core. The result does not depend on it.
+        workers: How many cores to use; by default all. The result does not depend on it.
         cluster: The address of a Dask scheduler, to work there instead.
         servers: The `host:port` of each connection to an evobot or RoboGen server, likewise.
         progress: Called often with the `fraction` done, `evaluations` and `best_fitness`, as the
@@ -92,7 +93,7 @@ def resume(
         changes: A larger budget, such as `{"evolution.generations": 200}`, or a mended task,
             encoding or optimiser. Give here again any such class that was given from Python.
         task: The task again, if it was given from Python.
-        workers: Threads; by default one for each core.
+        workers: How many cores to use; by default all.
         cluster: The address of a Dask scheduler, to work there instead.
         servers: The `host:port` of each connection to a server, likewise.
         progress: As for `evolve`.
@@ -176,7 +177,7 @@ def executor_for(
         with located("`servers=`"):
             addresses = parse_addresses(servers if isinstance(servers, str) else ",".join(servers))
         return contextlib.nullcontext(ServerExecutor(addresses))
-    return threads(workers)
+    return cores(workers)
 
 
 @contextlib.contextmanager

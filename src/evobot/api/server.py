@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from evobot.errors import EvobotError
-from evobot.executors.executor import worker_count
+from evobot.executors.cores import worker_count
 from evobot.executors.servers.addresses import ServerAddress
 from evobot.executors.servers.answering import Answer, answer
 from evobot.executors.servers.batching import LARGEST_BATCH, Batcher
@@ -26,7 +26,7 @@ def serve(
     Args:
         address: Where to listen. Port 0 is any that is free.
         height_maps: The folder under which requests may name height maps; by default, none.
-        workers: Threads; by default one for each core.
+        workers: How many cores to use; by default all.
         ready: Told the address, once clients can connect.
         scored: Told each answer, on a worker's thread.
     """

@@ -14,11 +14,9 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from evobot.errors import EvobotError, quoted, warn
-from evobot.executors.executor import Call, Evaluate, shared_out
+from evobot.executors.executor import Executor, Result, Workers
 from evobot.experiment.evaluator import Evaluator
 from evobot.extras import needs_extra
-from evobot.robot.phenotype import Phenotype
-from evobot.score import Score
 from evobot.versions import current_versions
 
 with needs_extra("cluster", "a cluster"):
@@ -53,47 +51,34 @@ def _connected(address: str) -> Any:
         raise EvobotError(problem, "`cluster=`") from error
 
 
-class DaskExecutor:
-    """A `RemoteExecutor`. It puts Dask's failures in the user's terms."""
+class DaskExecutor(Executor):
+    """It puts Dask's failures in the user's terms."""
 
     runs_at_once = 512
+    is_remote = True
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
         self._thread_count, self._counted_at = 0, -math.inf
-        if not self._threads():
+        if not self.threads():
             warn(f"the scheduler at {address} has no workers yet; waiting for one to join")
 
-    def evaluating(self, evaluator: Evaluator) -> AbstractContextManager[Evaluate]:
-        shared, world = self._sent(evaluator), evaluator.world
+    def workers_for(self, evaluator: Evaluator) -> AbstractContextManager[Workers]:
+        return contextlib.nullcontext(_DaskWorkers(evaluator, self))
 
-        def dispatch(robots: list[list[Phenotype]], seeds: list[list[int]]) -> Iterator[Any]:
-            shares = zip(robots, seeds, strict=True)
-            return self._start([(_score, shared, pickle.dumps(share)) for share in shares])
-
-        def evaluate(robots: Sequence[Phenotype], seeds: Sequence[int]) -> Iterator[Score]:
-            workers = max(self._threads(), 1)
-            return shared_out(dispatch, workers, world, robots, seeds, splits_packs=True)
-
-        return contextlib.nullcontext(evaluate)
-
-    def caller(self, evaluator: Evaluator) -> Call:
-        shared = self._sent(evaluator)
-        return lambda function, *more: self._start([(function, shared, *more)]).__next__
-
-    def _sent(self, evaluator: Evaluator) -> Any:
+    def sent(self, evaluator: Evaluator) -> Any:
         """Sends the evaluator once. As a task, and not scattered data, it outlives any worker."""
         with self._errors():
             return self._client.submit(bytes, bytearray(_pickled(evaluator)), pure=False)
 
-    def _threads(self) -> int:
+    def threads(self) -> int:
         if time.monotonic() > self._counted_at + _SECONDS_BETWEEN_COUNTS:
             with self._errors():
                 self._thread_count = sum(self._client.nthreads().values())
             self._counted_at = time.monotonic()
         return self._thread_count
 
-    def _start(self, calls: list[tuple[Any, ...]]) -> Iterator[Any]:
+    def start(self, calls: list[tuple[Any, ...]]) -> Iterator[Any]:
         """All go in one message, and come back in one, since each costs some milliseconds."""
         with self._errors():
             futures = self._client.map(_on_worker, *zip(*calls, strict=True), pure=False)
@@ -102,7 +87,7 @@ class DaskExecutor:
     def _results(self, futures: list[Any], calls: list[tuple[Any, ...]]) -> Iterator[Any]:
         with self._errors():
             outcomes = self._client.gather(list(map(self._settled, futures, calls)))
-        for versions, result in outcomes:
+        for versions, result in map(pickle.loads, outcomes):
             for name, ours in current_versions().items():
                 if name != "python" and (theirs := versions.get(name)) != ours:
                     warn(f"a worker has {name} {theirs}, not {ours}; results may differ")
@@ -134,20 +119,37 @@ class DaskExecutor:
             raise EvobotError(problem, self._address) from error
 
 
+class _DaskWorkers(Workers):
+    def __init__(self, evaluator: Evaluator, executor: DaskExecutor) -> None:
+        super().__init__(evaluator)
+        self._executor = executor
+
+    @property
+    def count(self) -> int:
+        return max(self._executor.threads(), 1)
+
+    @functools.cached_property
+    def _shared(self) -> Any:
+        return self._executor.sent(self.evaluator)
+
+    def start(
+        self, job: Callable[..., Result], shares: Sequence[tuple[Any, ...]]
+    ) -> Iterator[Result]:
+        """As bytes, which Dask does not search for its own objects."""
+        return self._executor.start([(self._shared, pickle.dumps((job, one))) for one in shares])
+
+
 def _pickled(evaluator: Evaluator) -> bytes:
-    """A task from Python goes with its module's source, which the workers may not have."""
-    module = inspect.getmodule(evaluator.python_task)
-    if module and not module.__name__.startswith("evobot."):
-        cloudpickle.register_pickle_by_value(module)
+    """An object from Python goes with its module's source, which the workers may not have."""
+    for module in map(inspect.getmodule, evaluator.python_objects):
+        if module and not module.__name__.startswith("evobot."):
+            cloudpickle.register_pickle_by_value(module)
     return bytes(cloudpickle.dumps(evaluator))
 
 
 _unpickled = functools.lru_cache(maxsize=8)(pickle.loads)
 
 
-def _on_worker(function: Callable[..., Any], shared: bytes, *arguments: Any) -> tuple[Any, Any]:
-    return current_versions(), function(_unpickled(shared), *arguments)
-
-
-def _score(evaluator: Evaluator, batch: bytes) -> list[Score]:
-    return evaluator(*pickle.loads(batch))
+def _on_worker(shared: bytes, call: bytes) -> bytes:
+    job, arguments = pickle.loads(call)
+    return pickle.dumps((current_versions(), job(_unpickled(shared), *arguments)))

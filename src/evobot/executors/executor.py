@@ -1,121 +1,102 @@
-"""What an executor is, and the one that uses this machine's cores. No result depends on which."""
+"""What an executor is, and how work is shared among its workers. No result depends on either."""
 
-import functools
 import itertools
 import math
-import numbers
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
 
-from evobot.errors import EvobotError, quoted
 from evobot.experiment.evaluator import Evaluator
 from evobot.robot.phenotype import Phenotype
 from evobot.score import Score
-from evobot.worlds.world import World
 
-MAX_WORKERS = 1024
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 LARGEST_SHARE = 128
 """Of a batch, in robots. This bounds memory, and how long Ctrl-C and the progress bar wait."""
 
+_LIGHT_SHARE = 12
+"""Breeding fewer robots than this takes little longer than asking a worker to."""
+
 Evaluate = Callable[[Sequence[Phenotype], Sequence[int]], Iterator[Score]]
 """Sets a batch of robots and seeds going; the scores then come in their order."""
 
-Dispatch = Callable[[list[list[Phenotype]], list[list[int]]], Iterable[list[Score]]]
-"""Sets some workers' shares of the robots and of the seeds going; gives each share's scores."""
 
+class Workers:
+    """Those that do the jobs of one evaluator. Here, that is the calling thread alone.
 
-class Executor(Protocol):
-    """Splits batches, and has an `Evaluator` score the pieces somewhere."""
+    A job is a function, found by its name in its module, whose first argument is the evaluator.
+    It may be done in another process, and more than once, so it must do nothing but return.
+    """
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
 
     @property
-    def runs_at_once(self) -> int:
-        """How many of a study's runs it takes to keep it busy."""
+    def count(self) -> int:
+        return 1
 
-    def evaluating(self, evaluator: Evaluator) -> AbstractContextManager[Evaluate]: ...
+    def start(
+        self, job: Callable[..., Result], shares: Sequence[tuple[Any, ...]]
+    ) -> Iterator[Result]:
+        """Set a job going once for each share of arguments. The results come in their order."""
+        return (job(self.evaluator, *share) for share in shares)
+
+    def map(
+        self, job: Callable[[Evaluator, Sequence[Item]], list[Result]], items: Sequence[Item]
+    ) -> list[Result]:
+        """Share out a job that takes about as long for each item, and far less than a trial."""
+        pieces = min(self.count, len(items) // _LIGHT_SHARE)
+        if pieces < 2:
+            return job(self.evaluator, items)
+        shares = [(items[piece],) for piece in even_slices(len(items), pieces)]
+        return list(itertools.chain.from_iterable(self.start(job, shares)))
+
+    def evaluate(self, robots: Sequence[Phenotype], seeds: Sequence[int]) -> Iterator[Score]:
+        """An `Evaluate`, which sends out whole packs of similar robots."""
+        rounds, most = [], self.count * LARGEST_SHARE
+        for first in range(0, len(robots), most):
+            shares = self.dealt(self._packs(robots, range(first, min(first + most, len(robots)))))
+            batches = [([robots[n] for n in own], [seeds[n] for n in own]) for own in shares]
+            rounds.append(_in_order(shares, self.start(_scores, batches)))
+        return itertools.chain.from_iterable(rounds)
+
+    def _packs(self, robots: Sequence[Phenotype], places: range) -> list[list[int]]:
+        """The largest robots first. A user's task may be so slow that splitting packs pays."""
+        world = self.evaluator.world
+        by_size = sorted(places, key=lambda n: world.size_of(robots[n]), reverse=True)
+        fewest = 1 if self.evaluator.has_built_in_task else self.count
+        count = max(math.ceil(len(places) / world.pack_size), fewest)
+        return [by_size[pack] for pack in even_slices(len(places), count)]
+
+    def dealt(self, packs: list[list[int]]) -> list[list[int]]:
+        """Join packs into shares, which workers take in turn as they come free.
+
+        The shares shrink, so that the workers finish together (guided self-scheduling).
+        """
+        shares, parts = [], 2 * self.count - 1
+        while packs:
+            size = math.ceil(len(packs) / parts)
+            shares.append(list(itertools.chain.from_iterable(packs[:size])))
+            packs = packs[size:]
+        return shares
 
 
-Call = Callable[..., Callable[[], Any]]
-"""Sets `function(evaluator, *arguments)` going on a worker; returns what waits for its result."""
+class Executor:
+    """Where work goes. Here, it stays on the calling thread.
 
-
-@runtime_checkable
-class RemoteExecutor(Executor, Protocol):
-    """One whose workers can also take a whole run."""
-
-    def caller(self, evaluator: Evaluator) -> Call: ...
-
-
-class SerialExecutor:
-    """Evaluates on the calling thread."""
+    Attributes:
+        runs_at_once: How many of a study's runs it takes to keep it busy.
+        is_remote: Whether its workers take whole runs, but cannot see this machine's disk.
+    """
 
     runs_at_once = 1
+    is_remote = False
 
-    def evaluating(self, evaluator: Evaluator) -> AbstractContextManager[Evaluate]:
-        dispatch = functools.partial(map, evaluator)
-        return nullcontext(functools.partial(shared_out, dispatch, 1, evaluator.world))
-
-
-@dataclass(frozen=True)
-class ThreadExecutor:
-    """The step loops release the GIL, so threads fill the cores and share one copy of all else."""
-
-    pool: ThreadPoolExecutor
-    runs_at_once: int
-
-    def evaluating(self, evaluator: Evaluator) -> AbstractContextManager[Evaluate]:
-        dispatch, workers = functools.partial(self.pool.map, evaluator), self.runs_at_once
-        return nullcontext(functools.partial(shared_out, dispatch, workers, evaluator.world))
-
-
-@contextmanager
-def threads(workers: int | None) -> Iterator[ThreadExecutor]:
-    count = worker_count(workers)
-    pool = ThreadPoolExecutor(count, thread_name_prefix="evobot")
-    try:
-        yield ThreadExecutor(pool, count)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def worker_count(wanted: int | None) -> int:
-    """As many as wanted; by default, one for each core that this process may use."""
-    if wanted is None:
-        allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-        return len(allowed) or os.cpu_count() or 1
-    if not isinstance(wanted, numbers.Integral) or not 1 <= wanted <= MAX_WORKERS:
-        raise EvobotError(f"{quoted(wanted)} is not valid; use 1 to {MAX_WORKERS}", "`workers=`")
-    return int(wanted)
-
-
-def shared_out(
-    dispatch: Dispatch,
-    workers: int,
-    world: World[Any, Any],
-    robots: Sequence[Phenotype],
-    seeds: Sequence[int],
-    splits_packs: bool = False,
-) -> Iterator[Score]:
-    """Set a batch going in whole packs of similar robots; the scores come in the batch's order.
-
-    If it `splits_packs`, it does so rather than leave a worker idle.
-    """
-    most, rounds = workers * LARGEST_SHARE, []
-    for first in range(0, len(robots), most):
-        places = range(first, min(first + most, len(robots)))
-        by_size = sorted(places, key=lambda n: world.size_of(robots[n]), reverse=True)
-        packs = max(math.ceil(len(places) / world.pack_size), workers if splits_packs else 1)
-        shares = _dealt([by_size[pack] for pack in even_slices(len(places), packs)], workers)
-        scores = dispatch(
-            [[robots[n] for n in share] for share in shares],
-            [[seeds[n] for n in share] for share in shares],
-        )
-        rounds.append(_in_order(shares, scores))
-    return itertools.chain.from_iterable(rounds)
+    def workers_for(self, evaluator: Evaluator) -> AbstractContextManager[Workers]:
+        """Raises an `EvobotError` if it cannot do that evaluator's work."""
+        return nullcontext(Workers(evaluator))
 
 
 def even_slices(count: int, pieces: int) -> list[slice]:
@@ -124,14 +105,10 @@ def even_slices(count: int, pieces: int) -> list[slice]:
     return list(itertools.starmap(slice, itertools.pairwise(ends)))
 
 
-def _dealt(packs: list[list[int]], workers: int) -> list[list[int]]:
-    """Deal packs to and fro, the largest first, since a batch waits for its busiest worker."""
-    shares: list[list[int]] = [[] for _ in range(min(workers, len(packs)))]
-    for share, pack in zip(itertools.cycle(shares + shares[::-1]), packs):
-        share += pack
-    return shares
+def _scores(evaluator: Evaluator, robots: list[Phenotype], seeds: list[int]) -> list[Score]:
+    return evaluator(robots, seeds)
 
 
-def _in_order(shares: list[list[int]], scores: Iterable[list[Score]]) -> Iterator[Score]:
+def _in_order(shares: list[list[int]], scores: Iterator[list[Score]]) -> Iterator[Score]:
     by_place = dict(zip(itertools.chain(*shares), itertools.chain(*scores), strict=True))
     yield from (by_place[n] for n in sorted(by_place))

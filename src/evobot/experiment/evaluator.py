@@ -1,21 +1,25 @@
 """An experiment's world and task, joined so that they can score batches of robots."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evobot.encodings.encoding import Origin
+from evobot.algorithms.offline.settings import OfflineEvolution
+from evobot.encodings.encoding import ConfiguredEncoding, Origin
+from evobot.encodings.registry import make_encoding
 from evobot.errors import EvobotError, located, warn
+from evobot.experiment.data import users_code
 from evobot.experiment.robot_files import read_robot
 from evobot.experiment.schema import (
     Experiment,
     built_in_task,
     style_of,
-    world_of,
     worlds_of,
 )
 from evobot.files import File
-from evobot.plugins import FROM_PYTHON
+from evobot.plugins import FROM_PYTHON, PythonObject
+from evobot.randomness import stream
 from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.robot.phenotype import Phenotype
 from evobot.score import Score
@@ -41,19 +45,45 @@ class Evaluator:
     def __call__(self, robots: Sequence[Phenotype], seeds: Sequence[int]) -> list[Score]:
         return self.worlds.evaluate(robots, self.fitness(), seeds)
 
-    @property
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what it has cached."""
+        return Evaluator, (self.experiment, self.python_task)
+
+    @functools.cached_property
     def worlds(self) -> WorldSet:
         return worlds_of(self.experiment)
 
     @property
     def world(self) -> World[Any, Any]:
-        return world_of(self.experiment)
+        return self.worlds.first
+
+    @functools.cached_property
+    def encoding(self) -> ConfiguredEncoding[Any]:
+        """That of an off-line experiment."""
+        settings = self.experiment.evolution
+        assert isinstance(settings, OfflineEvolution)
+        rng = stream(self.experiment.seed, "oscillators")
+        return make_encoding(settings.encoding, settings, self.origin(), rng)
+
+    @functools.cached_property
+    def has_built_in_task(self) -> bool:
+        return built_in_task(self.experiment) is not None
+
+    @functools.cached_property
+    def has_users_files(self) -> bool:
+        return bool(users_code(self.experiment))
+
+    @property
+    def python_objects(self) -> list[object]:
+        """The task, the encoding and the algorithm, if they were given from Python."""
+        plugins = dict(self.experiment.evolution or {}).values()
+        given = [plugin.value for plugin in plugins if isinstance(plugin, PythonObject)]
+        return [one for one in (self.python_task, *given) if one is not None]
 
     @property
     def is_noise_free(self) -> bool:
         """Whether no score depends on its seed. A user's task may always draw random numbers."""
-        worlds = self.worlds.worlds.values()
-        return bool(built_in_task(self.experiment)) and all(w.is_noise_free for w in worlds)
+        return self.has_built_in_task and all(w.is_noise_free for w in self.worlds.worlds.values())
 
     def fitness(self) -> Fitness:
         """Load the task, and see that the world has what it needs. This runs a user's file."""

@@ -4,25 +4,29 @@ import math
 import statistics
 from typing import Any
 
+from evobot.executors.executor import Workers, even_slices
 from evobot.experiment.evaluator import Evaluator
 from evobot.robot.phenotype import Phenotype
 from evobot.score import FAILED, Score
 from evobot.tasks.task import Task
+from evobot.worlds.world import Conduct
 
 _NEGLIGIBLE = 0.05
 """As a share of the robot's own score."""
+_MOST_PIECES = 2
+"""Of the cases, which fill about two packs."""
 
 
-def audit_of(evaluator: Evaluator, robot: Phenotype, seed: int) -> dict[str, Any]:
+def audit_of(workers: Workers, robot: Phenotype, seed: int) -> dict[str, Any]:
     """What `evobot audit --json` prints."""
-    worlds, fitness = evaluator.worlds, evaluator.fitness()
-    score, idle = worlds.evaluate([robot, worlds.first.at_rest(robot)], fitness, [seed, seed])
+    pieces = min(workers.count, _MOST_PIECES)
+    shares = workers.start(_cases, [(robot, seed, n, pieces) for n in range(pieces)])
+    [(score, idle, conduct)] = workers.start(_own_trials, [(robot, seed)])
     if score.error:
         raise score.error
-    cases = worlds.evaluate_perturbed(robot, fitness, seed, turned=not fitness.task.has_direction)
+    cases = {name: case for share in shares for name, case in share.items()}
     merits = [case.merit for case in cases.values()]
     median = statistics.median(merits)
-    conduct = worlds.conduct(robot, score, seed) if issubclass(fitness.task, Task) else None
     failures = {name: case.failure for name, case in cases.items() if case.failed}
     return {
         "fitness": score.fitness,
@@ -34,6 +38,25 @@ def audit_of(evaluator: Evaluator, robot: Phenotype, seed: int) -> dict[str, Any
         "cases": {name: case.fitness for name, case in cases.items()},
         "failures": failures,
     }
+
+
+def _own_trials(
+    evaluator: Evaluator, robot: Phenotype, seed: int
+) -> tuple[Score, Score, Conduct | None]:
+    """The robot's score, that of the same body doing nothing, and how the robot moved."""
+    score, idle = evaluator([robot, evaluator.world.at_rest(robot)], [seed, seed])
+    is_watched = issubclass(evaluator.fitness().task, Task) and not score.error
+    return score, idle, evaluator.worlds.conduct(robot, score, seed) if is_watched else None
+
+
+def _cases(
+    evaluator: Evaluator, robot: Phenotype, seed: int, piece: int, pieces: int
+) -> dict[str, Score]:
+    """The robot's scores in one of so many pieces of the list of cases."""
+    fitness = evaluator.fitness()
+    cases = evaluator.worlds.perturbed(seed, turned=not fitness.task.has_direction)
+    names = list(cases)[even_slices(len(cases), pieces)[piece]]
+    return evaluator.worlds.evaluate_cases(robot, fitness, {n: cases[n] for n in names}, seed)
 
 
 def _as_fitness(merit: float) -> float:

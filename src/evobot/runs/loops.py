@@ -11,7 +11,7 @@ from pathlib import Path
 from evobot.algorithms.offline.registry import make_algorithm
 from evobot.algorithms.offline.settings import OfflineEvolution
 from evobot.errors import EvobotError, warn
-from evobot.executors.executor import Executor, RemoteExecutor, SerialExecutor
+from evobot.executors.executor import Executor, Workers
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.mapping import lacks_repertoire, mapping_experiment
 from evobot.experiment.schema import scheme_of
@@ -23,8 +23,7 @@ from evobot.runs.lifecycle import Loop
 from evobot.runs.offline_loop import OfflineLoop
 from evobot.runs.online_loop import OnlineLoop, check_life, driver_of
 from evobot.runs.progress import Listener, Progress
-from evobot.runs.repeats import without_repeats
-from evobot.runs.store import Store, versions_for
+from evobot.runs.store import Store, Summary, versions_for
 
 SECONDS_PER_LEG = 60.0
 """A run that is sent away comes home this often, which bounds what a lost worker costs."""
@@ -43,16 +42,16 @@ def loop_for(evaluator: Evaluator, executor: Executor, whole: bool = False) -> I
     if lacks_repertoire(experiment):
         check_life(evaluator, evaluator.ancestor()[0])
         mapper = Evaluator(mapping_experiment(evaluator))
-        with executor.evaluating(evaluator):  # Servers must refuse now, and not after the map.
+        with executor.workers_for(evaluator):  # Servers must refuse now, and not after the map.
             pass
         yield _MappingFirstLoop(evaluator, mapper, executor, whole)
         return
-    if isinstance(executor, RemoteExecutor) and (whole or scheme_of(experiment)):
+    if executor.is_remote and (whole or scheme_of(experiment)):
         if experiment.board and not experiment.board.is_emulated:
             problem = "a cluster's workers cannot reach the board; leave this out"
             raise EvobotError(problem, "`cluster=`")
-        with loop_for(evaluator, SerialExecutor()):
-            yield _RemoteLoop(evaluator, executor)
+        with loop_for(evaluator, Executor()), executor.workers_for(evaluator) as workers:
+            yield _RemoteLoop(workers)
         return
     if (settings := experiment.evolution) is None:
         raise EvobotError("there is no evolution to run; add an [evolution] table")
@@ -60,48 +59,44 @@ def loop_for(evaluator: Evaluator, executor: Executor, whole: bool = False) -> I
     versions_for(experiment)  # An engine that is an extra may not be installed.
     if not isinstance(settings, OfflineEvolution):
         # The executor has nothing to do, but servers must refuse.
-        with executor.evaluating(evaluator), driver_of(evaluator) as driver:
-            yield _LabelledLoop(OnlineLoop(evaluator, driver), unit)
+        with executor.workers_for(evaluator), driver_of(evaluator) as driver:
+            yield _SummedUpLoop(OnlineLoop(evaluator, driver), unit)
         return
-    algorithm = make_algorithm(settings, evaluator.origin(), experiment.seed)
-    with executor.evaluating(evaluator) as evaluate:
-        if evaluator.is_noise_free:  # Most repeats are of a survivor, or of a recent sibling.
-            evaluate = without_repeats(evaluate, 4 * (settings.mu + settings.lambda_))
-        loop = OfflineLoop(algorithm, evaluate)
-        yield _LabelledLoop(_AuditedLoop(loop, evaluator), unit)
+    algorithm = make_algorithm(settings, evaluator.encoding, experiment.seed)
+    with executor.workers_for(evaluator) as workers:
+        yield _SummedUpLoop(OfflineLoop(algorithm, workers), unit, workers)
 
 
 @dataclass(frozen=True)
-class _LabelledLoop:
-    """Ends by storing the fitness's unit, which a report could not ask a user's task for."""
+class _SummedUpLoop:
+    """Ends by adding to the run's summary.
+
+    Attributes:
+        loop: The run itself.
+        unit: That of the fitness, which a report could not ask a user's task for.
+        auditors: Those that audit the champion, if it is to be audited.
+    """
 
     loop: Loop
     unit: str
+    auditors: Workers | None = None
 
     def run(self, store: Store, listener: Listener) -> None:
         self.loop.run(store, listener)
-        if self.unit:
-            store.extend_summary({"unit": str(self.unit)})
+        additions = _champions_audit(store, self.auditors) if self.auditors else {}
+        store.extend_summary(additions | ({"unit": str(self.unit)} if self.unit else {}))
 
 
-@dataclass(frozen=True)
-class _AuditedLoop:
-    """Ends by auditing the champion, in this process."""
-
-    loop: Loop
-    evaluator: Evaluator
-
-    def run(self, store: Store, listener: Listener) -> None:
-        self.loop.run(store, listener)
-        if (store.summary() or {}).get("best_fitness") is None:
-            return
-        champion = store.require_champion()
-        try:
-            audit = audit_of(self.evaluator, store.robot(champion.id), champion.seed)
-        except EvobotError as error:
-            warn(f"the run is complete, but its champion could not be audited: {error}")
-            return
-        store.extend_summary({f"audit_{n}": audit[n] for n in ("median", "worst", "kept", "flags")})
+def _champions_audit(store: Store, workers: Workers) -> Summary:
+    if (store.summary() or {}).get("best_fitness") is None:
+        return {}
+    champion = store.require_champion()
+    try:
+        audit = audit_of(workers, store.robot(champion.id), champion.seed)
+    except EvobotError as error:
+        warn(f"the run is complete, but its champion could not be audited: {error}")
+        return {}
+    return {f"audit_{name}": audit[name] for name in ("median", "worst", "kept", "flags")}
 
 
 @dataclass(frozen=True)
@@ -154,14 +149,14 @@ class _MappingFirstLoop:
 class _RemoteLoop:
     """Has a worker take a copy of the store on, a leg at a time."""
 
-    evaluator: Evaluator
-    executor: RemoteExecutor
+    workers: Workers
 
     def run(self, store: Store, listener: Listener) -> None:
-        call, fraction = self.executor.caller(self.evaluator), 0.0
+        fraction = 0.0
         listener(Progress(str(store.folder), 0.0, 0, None, 0))
         while fraction < 1:
-            content, progress = call(_run_leg, store.content(), SECONDS_PER_LEG)()
+            leg = store.content(), SECONDS_PER_LEG
+            [(content, progress)] = self.workers.start(_run_leg, [leg])
             store.replace_content(content)
             listener(replace(progress, run=str(store.folder)))
             fraction = progress.fraction
@@ -184,7 +179,7 @@ def _run_leg(evaluator: Evaluator, content: bytes, seconds: float) -> tuple[byte
 
     with tempfile.TemporaryDirectory(prefix="evobot-") as folder:
         Path(folder, STORE).write_bytes(content)
-        with Store(Path(folder)) as store, loop_for(evaluator, SerialExecutor()) as loop:
+        with Store(Path(folder)) as store, loop_for(evaluator, Executor()) as loop:
             with contextlib.suppress(_LegOverError):
                 loop.run(store, listen)
             return store.content(), reports[0]

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from evobot.robot.phenotype import Phenotype
 from evobot.runs.database import Table
 from evobot.runs.scoring_history import ScoringHistory
-from evobot.runs.store import Champion, Store
+from evobot.runs.store import Champion, Store, packed_robot
 from evobot.score import LightChange, Score, TrialScore
 
 RETEST = "retest"
@@ -28,6 +29,18 @@ _SURVIVED = "SELECT individual FROM survivors WHERE generation = ?1 ORDER BY ran
 _CHOSEN = "SELECT value FROM json_each(?1)"
 
 
+class Packed(NamedTuple):
+    """A robot and its genotype, as they are stored. Either may be lacking."""
+
+    robot: bytes | None
+    genotype: bytes | None
+
+    @classmethod
+    def of(cls, robot: Phenotype | None, genotype: Any) -> Self:
+        packed_genotype = None if genotype is None else _packed(genotype)
+        return cls(None if robot is None else packed_robot(robot), packed_genotype)
+
+
 class Birth(NamedTuple):
     """One evaluation. Individuals are numbered from 1, in the order of their evaluations.
 
@@ -39,6 +52,7 @@ class Birth(NamedTuple):
         parents: The ids of none, one or two.
         operators: The names of those that made it, each one word.
         genotype: Plain data that JSON can hold; None if the robot is its own genotype.
+        packed: Those two, if a worker has packed them already.
     """
 
     id: int
@@ -48,6 +62,7 @@ class Birth(NamedTuple):
     parents: tuple[int, ...] = ()
     operators: tuple[str, ...] = ()
     genotype: Any = None
+    packed: Packed | None = None
 
 
 class Elite(NamedTuple):
@@ -133,8 +148,9 @@ class OfflineHistory:
         put = self._database.put
         put("individuals", [_individual_row(birth, generation) for birth in births])
         put("trials", [row for birth in births for row in _trial_rows(birth)])
-        put("genotypes", [(b.id, _packed(b.genotype)) for b in births if b.genotype is not None])
-        self.store.add_robots((b.id, b.robot) for b in births if b.robot is not None)
+        packed = {b.id: b.packed or Packed.of(b.robot, b.genotype) for b in births}
+        put("genotypes", [(n, one.genotype) for n, one in packed.items() if one.genotype])
+        put("genomes", [(n, one.robot) for n, one in packed.items() if one.robot])
         places = {name: place for place, name in enumerate(self.measure_names())}
         known, rows = len(places), []
         for birth in births:

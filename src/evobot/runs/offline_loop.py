@@ -9,11 +9,21 @@ from numpy.random import Generator
 from evobot.algorithms.offline.algorithm import Algorithm, Candidate, Individual
 from evobot.algorithms.offline.learning import LEARN, Learners
 from evobot.errors import EvobotError
-from evobot.executors.executor import Evaluate
+from evobot.executors.executor import LARGEST_SHARE, Evaluate, Workers
 from evobot.randomness import derived_seed, stream
 from evobot.robot.phenotype import Phenotype
-from evobot.runs.offline_history import RETEST, Birth, Elite, Generation, OfflineHistory, Standing
+from evobot.runs.breeding import Child, children_of, inherited_genotype, stored_genotype
+from evobot.runs.offline_history import (
+    RETEST,
+    Birth,
+    Elite,
+    Generation,
+    OfflineHistory,
+    Packed,
+    Standing,
+)
 from evobot.runs.progress import Listener, Progress
+from evobot.runs.repeats import without_repeats
 from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Store
 from evobot.score import Score
@@ -25,9 +35,13 @@ UNDEVELOPED = "invalid body"
 class OfflineLoop:
     """Takes a store from wherever it stands to the end of its budget."""
 
-    def __init__(self, algorithm: Algorithm[Any], evaluate: Evaluate) -> None:
-        self._algorithm, self._evaluate = algorithm, evaluate
+    def __init__(self, algorithm: Algorithm[Any], workers: Workers) -> None:
+        self._algorithm, self._workers = algorithm, workers
         self._settings, self._encoding = algorithm.settings, algorithm.encoding
+        self._evaluate: Evaluate = workers.evaluate
+        if workers.evaluator.is_noise_free:  # Most repeats are of a survivor, or a recent sibling.
+            recent = 4 * (self._settings.mu + self._settings.lambda_)
+            self._evaluate = without_repeats(workers.evaluate, recent)
         self._standing = Standing()
         self._births: list[Birth] = []
         self._uncommitted: Generation | None = None
@@ -50,7 +64,7 @@ class OfflineLoop:
 
     def _generation(self, number: int) -> Generation:
         candidates = self._algorithm.ask(self._variation(number))
-        evaluated = self._scored(candidates, [self._developed(one) for one in candidates])
+        evaluated = self._scored(self._workers.map(children_of, candidates))
         errors = [one.score.error for one in evaluated if one.score.error]
         if number == 1 and len(errors) == len(evaluated):
             raise errors[0]
@@ -58,31 +72,22 @@ class OfflineLoop:
         newcomers = [o for o in self._algorithm.population if o.id > self._standing.evaluations]
         return self._outcome(self._standing.after(self._births), self._births, newcomers)
 
-    def _developed(self, candidate: Candidate) -> Phenotype | EvobotError:
-        try:
-            return self._encoding.develop(candidate.genotype)
-        except EvobotError as error:
-            return error
-
-    def _scored(
-        self, candidates: Sequence[Candidate], robots: Sequence[Phenotype | EvobotError]
-    ) -> list[Individual]:
+    def _scored(self, children: Sequence[Child]) -> list[Individual]:
         """Number a batch and evaluate it, as part of the generation under way."""
         first = self._standing.evaluations + len(self._births) + 1
-        seeds = [derived_seed(self._algorithm.seed, "noise", first + n) for n in range(len(robots))]
-        viable = {n: robot for n, robot in enumerate(robots) if not isinstance(robot, EvobotError)}
-        scores = iter(self._evaluate(list(viable.values()), [seeds[n] for n in viable]))
+        ids = range(first, first + len(children))
+        seeds = [derived_seed(self._algorithm.seed, "noise", number) for number in ids]
+        viable = {n: child.robot for n, child in enumerate(children) if child.robot}
+        scores = self._evaluate(list(viable.values()), [seeds[n] for n in viable])
         self._commit()  # Only now, so that the workers do not wait for the disk.
         individuals = []
-        for n, (child, outcome) in enumerate(zip(candidates, robots, strict=True)):
-            if isinstance(outcome, EvobotError):
-                robot, score = None, Score.of_failure(UNDEVELOPED, error=outcome)
-            else:
-                robot, score = outcome, next(scores)
-            origin = child.parents, child.operators, self._stored(child.genotype)
-            self._births.append(Birth(first + n, robot, score, seeds[n], *origin))
-            individuals.append(self._individual(first + n, child.genotype, robot, score))
-            self._report()
+        for number, seed, (born, packed, robot, error) in zip(ids, seeds, children, strict=True):
+            score = next(scores) if robot else Score.of_failure(UNDEVELOPED, error=error)
+            origin = born.parents, born.operators
+            self._births.append(Birth(number, robot, score, seed, *origin, packed=packed))
+            individuals.append(Individual(number, born.genotype, robot, score))
+            if number == ids[-1] or len(individuals) % LARGEST_SHARE == 0:
+                self._report()
         return individuals
 
     def _after_learning(self, evaluated: list[Individual], generation: int) -> list[Individual]:
@@ -90,22 +95,14 @@ class OfflineLoop:
             return evaluated
         learners = Learners(learning, self._settings.brain, evaluated)
         rng = stream(self._algorithm.seed, "learning", generation)
-        steps = [Candidate(None, (learner,), (LEARN,)) for learner in learners.ids]
         for _ in range(learning.evaluations):
-            learners.tell(self._scored(steps, learners.ask(rng)))
+            steps = map(self._learning_step, learners.ids, learners.ask(rng))
+            learners.tell(self._scored(list(steps)))
         return learners.outcome()
 
-    def _stored(self, genotype: Any) -> Any:
-        """Under a direct encoding the robot tells its genotype, so that need not be stored too."""
-        is_needless = genotype is None or self._encoding.is_direct
-        return None if is_needless else self._encoding.to_data(genotype)
-
-    def _individual(
-        self, number: int, genotype: Any, robot: Phenotype | None, score: Score
-    ) -> Individual:
-        if robot and self._encoding.is_direct:  # As it would be read back, rounding and all.
-            genotype = self._encoding.encode(robot)
-        return Individual(number, genotype, robot, score)
+    def _learning_step(self, learner: int, robot: Phenotype) -> Child:
+        step = Candidate(inherited_genotype(None, robot, self._encoding), (learner,), (LEARN,))
+        return Child(step, Packed.of(robot, None), robot)
 
     def _retest(self) -> None:
         """If a new task or physics scores the survivors or champion otherwise, that must count.
@@ -122,7 +119,9 @@ class OfflineLoop:
         errors = [score.error for score in scores.values() if score.error]
         if len(errors) == len(scores):
             raise errors[0]
-        genotypes = {_earner(one): self._stored(one.genotype) for one in survivors}
+        genotypes = {
+            _earner(one): stored_genotype(one.genotype, self._encoding) for one in survivors
+        }
         new = {
             earlier: one._replace(
                 id=number,
@@ -167,8 +166,8 @@ class OfflineLoop:
             born = self._history.birth(born.parents[0])
         data = earner.genotype if born.genotype is None else born.genotype  # Format 1 had none.
         genotype = None if data is None else self._encoding.from_data(data)
-        individual = self._individual(born.id, genotype, born.robot, earner.score)
-        return replace(individual, earned_by=earner.id)
+        genotype = inherited_genotype(genotype, born.robot, self._encoding)
+        return Individual(born.id, genotype, born.robot, earner.score, earned_by=earner.id)
 
     def _variation(self, generation: int) -> Generator:
         return stream(self._algorithm.seed, "variation", generation)

@@ -20,6 +20,7 @@ from evobot.experiment.robot_files import from_document
 from evobot.experiment.schema import Experiment, world_of
 from evobot.files import File, write_whole
 from evobot.ledger import Ledger
+from evobot.robot.phenotype import Phenotype
 from evobot.runs.database import Database
 from evobot.runs.folder import CHAMPION, MEMBERS, STORE, Copies, input_name
 from evobot.score import FAILED
@@ -242,9 +243,7 @@ class Store:
 
     def add_robots(self, robots: Iterable[tuple[int, Any]]) -> None:
         """Take pairs of an id and a robot."""
-        self.database.put(
-            "genomes", [(n, zlib.compress(robot.to_json(), 1)) for n, robot in robots]
-        )
+        self.database.put("genomes", [(n, packed_robot(robot)) for n, robot in robots])
 
     def _document(self, number: int) -> dict[str, Any]:
         content = self.database.value("SELECT genome FROM genomes WHERE id = ?", number)
@@ -273,6 +272,10 @@ class Store:
     def write_champion(self) -> None:
         if (champion := self.champion()) and self.has_robot(champion.id):
             self.ledger.write(CHAMPION, self.robot(champion.id).to_json(indent=1) + b"\n")
+
+
+def packed_robot(robot: Phenotype) -> bytes:
+    return zlib.compress(robot.to_json(), 1)
 
 
 def versions_for(experiment: Experiment) -> dict[str, str]:

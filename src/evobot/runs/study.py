@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from evobot.errors import EvobotError
-from evobot.executors.executor import Executor, SerialExecutor
+from evobot.executors.cores import CoreExecutor
+from evobot.executors.executor import Executor
 from evobot.experiment.data import users_code
 from evobot.experiment.draft import BUDGETS, Draft
 from evobot.experiment.evaluator import Evaluator
-from evobot.experiment.schema import Experiment
+from evobot.experiment.mapping import lacks_repertoire
+from evobot.experiment.schema import Experiment, scheme_of
 from evobot.experiment.study import Grid, StudySettings
 from evobot.files import path_within
 from evobot.runs import lifecycle
@@ -92,7 +94,7 @@ class StudyLoop:
         self._evaluator, self._executor = evaluator, executor
         self._members = members_of(draft, study, seed)
         for member in self._members[: len(study.conditions)]:
-            with loop_for(replace(evaluator, experiment=member.experiment), SerialExecutor()):
+            with loop_for(replace(evaluator, experiment=member.experiment), Executor()):
                 pass
         self._progress: dict[str, Progress] = {}
         self._stopped = threading.Event()
@@ -106,7 +108,7 @@ class StudyLoop:
             while queue or running:
                 while queue and len(running) < self._executor.runs_at_once:
                     member = queue.pop()
-                    running[pool.submit(self._complete, member, store.folder)] = member
+                    running[pool.submit(self._send, member, store.folder)] = member
                 for future in wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_COMPLETED).done:
                     future.result()
                     self._record(running.pop(future), store)
@@ -116,7 +118,7 @@ class StudyLoop:
             pool.shutdown(wait=False)
             wait(running, timeout=2)  # Long enough for most to let go of their folders.
 
-    def _complete(self, member: StudyRun, study: Path) -> None:
+    def _send(self, member: StudyRun, study: Path) -> None:
         def listen(progress: Progress) -> None:
             if self._stopped.is_set():
                 raise _AbandonedError
@@ -124,18 +126,18 @@ class StudyLoop:
 
         folder = path_within(study, f"{member.name}/{STORE}").parent
         evaluator = replace(self._evaluator, experiment=member.experiment)
-        with sole_writer(folder), loop_for(evaluator, self._executor, whole=True) as loop:
-            is_new = not os.path.exists(folder / STORE)
-            if is_new:
-                lifecycle.create(folder, member.experiment, (), overwrite=False)
-            with Store(folder) as store:
-                is_stopped_beyond = _is_beyond(store, member.experiment) and not store.is_finished()
-                if not is_new:
-                    _extend(store, member.experiment)
-                if not store.is_finished():
-                    lifecycle.complete(store, loop, listen)
-                if is_stopped_beyond:  # The study's part is done, but not the run's own budget.
-                    store.set_finished(False)
+        if isinstance(self._executor, CoreExecutor) and self._goes_whole(member):
+            with self._executor.workers_for(evaluator) as workers:
+                workers.attend(_complete_alone, (folder,), listen)
+        else:
+            _complete(evaluator, folder, listen, self._executor)
+
+    def _goes_whole(self, member: StudyRun) -> bool:
+        """A run on a core of its own never waits. But the last few would leave cores idle."""
+        spare = len(self._members) % self._executor.runs_at_once
+        is_last = any(member is one for one in self._members[len(self._members) - spare :])
+        experiment = member.experiment
+        return not is_last or bool(scheme_of(experiment) and not lacks_repertoire(experiment))
 
     def _record(self, member: StudyRun, study: Store) -> None:
         summary = StudyHistory(study).commit(member.condition, member.experiment.seed)
@@ -151,6 +153,27 @@ class StudyLoop:
         return Progress(
             str(store.folder), fraction, evaluations, max(fitnesses, default=None), finished
         )
+
+
+def _complete(evaluator: Evaluator, folder: Path, listener: Listener, executor: Executor) -> None:
+    """Begin one of a study's runs, or go on with it, and take it to its end."""
+    experiment = evaluator.experiment
+    with sole_writer(folder), loop_for(evaluator, executor, whole=True) as loop:
+        is_new = not os.path.exists(folder / STORE)
+        if is_new:
+            lifecycle.create(folder, experiment, (), overwrite=False)
+        with Store(folder) as store:
+            is_stopped_beyond = _is_beyond(store, experiment) and not store.is_finished()
+            if not is_new:
+                _extend(store, experiment)
+            if not store.is_finished():
+                lifecycle.complete(store, loop, listener)
+            if is_stopped_beyond:  # The study's part is done, but not the run's own budget.
+                store.set_finished(False)
+
+
+def _complete_alone(evaluator: Evaluator, folder: Path, listener: Listener) -> None:
+    _complete(evaluator, folder, listener, Executor())
 
 
 def _budgets(experiment: Experiment) -> dict[str, int]:

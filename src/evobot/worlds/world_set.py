@@ -50,18 +50,26 @@ class WorldSet:
         by_world = (world.evaluate(robots, task, seeds) for world in self.worlds.values())
         return list(map(self._combined, robots, zip(*by_world, strict=True)))
 
-    def evaluate_perturbed(
-        self, robot: Any, task: FitnessFunction, seed: int, turned: bool
-    ) -> dict[str, Score]:
-        """The robot's score in each of an audit's cases that all the worlds have."""
+    def perturbed(self, seed: int, turned: bool) -> dict[str, list[World[Any, Any]]]:
+        """Those of an audit's cases that all the worlds have, each as every world has it."""
         cases = [world.perturbed(seed, turned) for world in self.worlds.values()]
         shared = (name for name in cases[0] if all(name in own for own in cases))
-        seeds = {name: derived_seed(seed, "audit", name) for name in shared}
+        return {name: [own[name] for own in cases] for name in shared}
+
+    def evaluate_cases(
+        self,
+        robot: Any,
+        task: FitnessFunction,
+        cases: Mapping[str, Sequence[World[Any, Any]]],
+        seed: int,
+    ) -> dict[str, Score]:
+        """The robot's score in each of some `perturbed` cases."""
+        seeds = {name: derived_seed(seed, "audit", name) for name in cases}
         by_world = [
-            world.evaluate_cases(robot, task, {seeds[name]: own[name] for name in seeds})
-            for world, own in zip(self.worlds.values(), cases, strict=True)
+            world.evaluate_cases(robot, task, {seeds[name]: cases[name][n] for name in cases})
+            for n, world in enumerate(self.worlds.values())
         ]
-        return {n: self._combined(robot, [each[seeds[n]] for each in by_world]) for n in seeds}
+        return {n: self._combined(robot, [each[seeds[n]] for each in by_world]) for n in cases}
 
     def conduct(self, robot: Any, score: Score, seed: int) -> Conduct | None:
         """The worst of each measure, and every flag, over all the worlds."""

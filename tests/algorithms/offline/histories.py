@@ -10,7 +10,8 @@ from evobot.algorithms.offline.registry import make_algorithm
 from evobot.api.experiments import draft_of, load_experiment
 from evobot.api.runs import start
 from evobot.encodings.encoding import Origin
-from evobot.executors.executor import SerialExecutor
+from evobot.encodings.registry import make_encoding
+from evobot.executors.executor import Executor, Workers
 from evobot.randomness import stream
 from evobot.robot.brain import PHASE
 from evobot.score import Score
@@ -30,14 +31,15 @@ def made_up_run(example, folder, changes, batches=None, score=made_up_fitness):
 
     changes = {"world.duration": 0.4} | changes  # The champion's audit is real.
 
-    def evaluate(robots, seeds):
-        if batches is not None:
-            batches.append(len(robots))
-        return (as_score(score(robot)) for robot in robots)
+    class MadeUpWorkers(Workers):
+        def evaluate(self, robots, seeds):
+            if batches is not None:
+                batches.append(len(robots))
+            return (as_score(score(robot)) for robot in robots)
 
-    class MadeUp(SerialExecutor):
-        def evaluating(self, evaluator):
-            return contextlib.nullcontext(evaluate)
+    class MadeUp(Executor):
+        def workers_for(self, evaluator):
+            return contextlib.nullcontext(MadeUpWorkers(evaluator))
 
     return start(
         draft_of(example, changes), folder, False, None, contextlib.nullcontext(MadeUp()), None
@@ -54,7 +56,9 @@ def evolution(**settings):
 
 
 def algorithm_of(ancestor, **settings):
-    return make_algorithm(evolution(**settings), Origin(ancestor), 0)
+    table = evolution(**settings)
+    encoding = make_encoding(table.encoding, table, Origin(ancestor), stream(0, "oscillators"))
+    return make_algorithm(table, encoding, 0)
 
 
 def scored(number, fitness, genotype=None, **measures):
@@ -67,7 +71,8 @@ def generations(algorithm, score, seed, count, first=0, develops=True):
     """Yield each generation's candidates and individuals, once the algorithm has been told."""
     ids = itertools.count(1 + 1000 * first)
     for number in range(first, first + count):
-        asked, told = algorithm.ask(stream(seed, number)), []
+        asked = [one.completed(algorithm.encoding) for one in algorithm.ask(stream(seed, number))]
+        told = []
         for one in asked:
             robot = algorithm.encoding.develop(one.genotype) if develops else None
             told.append(

@@ -73,8 +73,10 @@ def scripted():
         server.socket.close()
 
 
+@contextlib.contextmanager
 def servers(evaluator, addresses, timeouts):
-    return ServerExecutor(addresses, timeouts).evaluating(evaluator)
+    with ServerExecutor(addresses, timeouts).workers_for(evaluator) as workers:
+        yield workers.evaluate
 
 
 def jobs(count):

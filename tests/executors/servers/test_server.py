@@ -123,10 +123,9 @@ def test_a_script_is_run_there_and_its_fault_is_reported_here(server, tmp_path):
     def score(source):
         (tmp_path / "mine.js").write_text(source)
         evaluator = Evaluator(experiment(task=str(tmp_path / "mine.js")))
-        with ServerExecutor([server.address], Timeouts(retry=0.01)).evaluating(
-            evaluator
-        ) as evaluate:
-            return next(evaluate([CRAWLER], [0]))
+        executor = ServerExecutor([server.address], Timeouts(retry=0.01))
+        with executor.workers_for(evaluator) as workers:
+            return next(workers.evaluate([CRAWLER], [0]))
 
     assert score("{ getFitness: function() { return 'héllo'.length / 50 } }").fitness == 0.1
     assert score("{ getFitness: function() { return -1e99 } }").fitness == -3.4028235e38

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
 
 from evobot.algorithms.offline.settings import OfflineEvolution
 from evobot.encodings.encoding import ConfiguredEncoding
@@ -25,13 +25,23 @@ Past = Iterable[tuple[Generator, Sequence[Score]]]
 """For each generation so far, the generator that `ask` was given, and the scores that followed."""
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A genotype to be evaluated, the ids of its parents, and the operators that made it."""
+class Candidate(NamedTuple):
+    """A genotype to be evaluated, the ids of its parents, and the operators that made it.
+
+    If it has a `mutation_seed`, it has yet to be mutated. That is most of the work of breeding, and
+    with a seed of its own it can be done by any worker.
+    """
 
     genotype: Any
     parents: tuple[int, ...] = ()
     operators: tuple[str, ...] = ()
+    mutation_seed: int | None = None
+
+    def completed(self, encoding: ConfiguredEncoding[Any]) -> "Candidate":
+        if self.mutation_seed is None:
+            return self
+        mutant, operators = encoding.mutate_named(self.genotype, default_rng(self.mutation_seed))
+        return Candidate(mutant, self.parents, self.operators + operators)
 
 
 @dataclass(frozen=True)
@@ -97,7 +107,7 @@ class Algorithm(ABC, Generic[OwnSettings]):
         self.population: list[Individual] = []
 
     def ask(self, rng: Generator) -> list[Candidate]:
-        """The genotypes of the next generation."""
+        """The next generation. Each is to be `completed` before it is developed."""
         return self.offspring(rng) if self.population else self.initial_population(rng)
 
     @abstractmethod
@@ -130,8 +140,8 @@ class Algorithm(ABC, Generic[OwnSettings]):
         given = encoding.encode(origin.ancestor) if origin.ancestor and origin.keep_brain else None
         if given is None:
             return [Candidate(encoding.random(rng), (), ("random",)) for _ in range(count)]
-        mutants = [self._mutated(Candidate(given), rng) for _ in range(count - 1)]
-        return [Candidate(given, (), ("given",)), *mutants]
+        copies = [Candidate(given, mutation_seed=_seed(rng)) for _ in range(count - 1)]
+        return [Candidate(given, (), ("given",)), *(copy.completed(encoding) for copy in copies)]
 
     @abstractmethod
     def offspring(self, rng: Generator) -> list[Candidate]:
@@ -147,13 +157,13 @@ class Algorithm(ABC, Generic[OwnSettings]):
         offspring = self._fresh_starts(rng)
         while len(offspring) < self.settings.lambda_:
             parent = select(None)
-            children = [Candidate(parent.genotype, (parent.id,))]
             if rng.random() < self.settings.brain.crossover_rate:
                 mate = select(parent)
                 crossed = self.encoding.crossover(parent.genotype, mate.genotype, rng)
                 pairs = zip(crossed, [(parent.id, mate.id), (mate.id, parent.id)], strict=False)
-                children = [Candidate(child, ids, ("crossover",)) for child, ids in pairs]
-            offspring += [self._mutated(child, rng) for child in children]
+                offspring += [Candidate(one, ids, ("crossover",), _seed(rng)) for one, ids in pairs]
+            else:
+                offspring.append(Candidate(parent.genotype, (parent.id,), (), _seed(rng)))
         return offspring[: self.settings.lambda_]
 
     def _fresh_starts(self, rng: Generator) -> list[Candidate]:
@@ -163,6 +173,6 @@ class Algorithm(ABC, Generic[OwnSettings]):
         count = math.ceil(self.settings.lambda_ / 2)
         return [Candidate(self.encoding.random(rng), (), ("random",)) for _ in range(count)]
 
-    def _mutated(self, child: Candidate, rng: Generator) -> Candidate:
-        mutant, operators = self.encoding.mutate_named(child.genotype, rng)
-        return Candidate(mutant, child.parents, child.operators + operators)
+
+def _seed(rng: Generator) -> int:
+    return int(rng.bit_generator.random_raw())

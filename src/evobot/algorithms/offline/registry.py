@@ -14,10 +14,8 @@ from evobot.algorithms.offline.map_elites import MapElites, MapElitesSettings
 from evobot.algorithms.offline.nsga2 import Nsga2, Nsga2Settings
 from evobot.algorithms.offline.optimiser import Optimiser, OptimiserAdapter, OptimiserSettings
 from evobot.algorithms.offline.settings import OfflineEvolution
-from evobot.encodings.encoding import Origin
-from evobot.encodings.registry import make_encoding
+from evobot.encodings.encoding import ConfiguredEncoding
 from evobot.plugins import names_plugin
-from evobot.randomness import stream
 from evobot.variants import Variants
 
 USERS_OWN = "the path of a .py file"
@@ -41,7 +39,8 @@ OFFLINE_SETTINGS = Variants(
 """The forms of an off-line `[evolution]` table. Older runs hold every algorithm's defaults."""
 
 
-def make_algorithm(settings: OfflineEvolution, origin: Origin, seed: int) -> Algorithm[Any]:
-    """The algorithm that the settings name, with its encoding, before its first generation."""
-    encoding = make_encoding(settings.encoding, settings, origin, stream(seed, "oscillators"))
+def make_algorithm(
+    settings: OfflineEvolution, encoding: ConfiguredEncoding[Any], seed: int
+) -> Algorithm[Any]:
+    """The algorithm that the settings name, before its first generation."""
     return dict(ALGORITHMS.values())[type(settings)](settings, encoding, seed)

@@ -4,14 +4,14 @@ import asyncio
 import functools
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from evobot.errors import EvobotError
-from evobot.executors.executor import Evaluate
+from evobot.executors.executor import Executor, Workers
 from evobot.executors.servers.addresses import ServerAddress
 from evobot.executors.servers.pool import NoServerError, Pool, Timeouts
 from evobot.executors.servers.requests import RequestEncoder
@@ -24,27 +24,25 @@ _GO_ON = "`resume(...)` continues the run"
 
 
 @dataclass(frozen=True)
-class ServerExecutor:
+class ServerExecutor(Executor):
     """Connects once for each address.
 
     Only a fitness comes back, so scores have no trials; and without variation, servers choose
-    their own noise.
+    their own noise. They only score, so all other jobs are done on the calling thread.
     """
 
     addresses: Sequence[ServerAddress]
     timeouts: Timeouts = Timeouts()  # noqa: RUF009
-    runs_at_once = 1
 
     @contextmanager
-    def evaluating(self, evaluator: Evaluator) -> Iterator[Evaluate]:
+    def workers_for(self, evaluator: Evaluator) -> Iterator[Workers]:
         """Refuses what the protocol cannot carry, and fails if no server can be reached."""
         requests = RequestEncoder(evaluator.experiment)
         pool = Pool(self.addresses, requests.steps * _SLOW_STEP_SECONDS, self.timeouts)
 
-        def evaluate(robots: Sequence[Any], seeds: Sequence[int]) -> Iterator[Score]:
-            packets = map(requests.packet, robots, seeds)
-            answers = [asyncio.run_coroutine_threadsafe(pool.fitness(p), loop) for p in packets]
-            return map(functools.partial(_score, evaluator), robots, seeds, answers)
+        def ask(robot: Any, seed: int) -> Future[float]:
+            packet = requests.packet(robot, seed)
+            return asyncio.run_coroutine_threadsafe(pool.fitness(packet), loop)
 
         with _running(pool) as loop:
             try:
@@ -52,7 +50,17 @@ class ServerExecutor:
             except NoServerError as error:
                 fix = "start one with `evobot serve`, or correct the address"
                 raise EvobotError(f"no server can be reached ({error}); {fix}") from None
-            yield evaluate
+            yield _Servers(evaluator, ask)
+
+
+class _Servers(Workers):
+    def __init__(self, evaluator: Evaluator, ask: Callable[[Any, int], Future[float]]) -> None:
+        super().__init__(evaluator)
+        self._ask = ask
+
+    def evaluate(self, robots: Sequence[Any], seeds: Sequence[int]) -> Iterator[Score]:
+        answers = list(map(self._ask, robots, seeds))
+        return map(functools.partial(_score, self.evaluator), robots, seeds, answers)
 
 
 @contextmanager

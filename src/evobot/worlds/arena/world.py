@@ -91,6 +91,10 @@ class ArenaWorld(World[ArenaSettings, Controller]):
     def trials(self) -> int:
         return len(validation_starts(self.settings, seed=0))
 
+    @property
+    def pack_size(self) -> int:
+        return 8
+
     def open(self, robots: Sequence[Controller], seed: int) -> ArenaSimulation:
         simulation = ArenaSimulation.group(self.settings, robots[0], seed)
         simulation.install(np.array([controller.weights for controller in robots], np.float32))

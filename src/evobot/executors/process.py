@@ -1,0 +1,185 @@
+"""A process that does jobs for this one: both ends of the pipes between them.
+
+It is a fresh interpreter, which does not run the user's script again as `multiprocessing` would.
+Its prints and warnings come out here. It ends when this process does, however that ends.
+"""
+
+import contextlib
+import functools
+import io
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from typing import IO, Any, NamedTuple, NoReturn
+
+from evobot.errors import EvobotWarning, warn
+
+Report = Callable[[Any], None]
+
+_IDLE_SECONDS = 120
+"""It ends after so long without a job, since it holds about 200 MB."""
+
+
+class ProcessEndedError(Exception):
+    """The process has gone, before or during a job."""
+
+
+class _Request(NamedTuple):
+    shared: bytes | None
+    """The job's first argument, pickled; None if it is the same as last time."""
+    job: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    reports: bool
+
+
+def surroundings() -> object:
+    """All that a process takes from this one as it starts."""
+    return os.path.realpath(os.curdir), list(sys.path), dict(os.environ)
+
+
+class Process:
+    """Starts in the background, and `is_ready` once it has answered a first call unheard."""
+
+    def __init__(self, shared: object, job: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        self.is_ready = self.has_ended = False
+        self._shared: object = None
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            # Ctrl-C is ours to handle. Each of these two keeps it away on its own systems.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        threading.Thread(target=self._rehearse, args=(shared, job, arguments), daemon=True).start()
+
+    def _rehearse(self, shared: object, job: Callable[..., Any], arguments: Any) -> None:
+        with contextlib.suppress(ProcessEndedError):
+            self._send(shared, job, arguments, reports=False)
+            while self._receive()[0] != "result":
+                pass
+            self.is_ready = True
+
+    def call(
+        self,
+        shared: object,
+        job: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        report: Report | None = None,
+    ) -> Any:
+        """Return `job(shared, *arguments)`; with `report` as a last argument, if there is one."""
+        listeners = {
+            "report": report or print,
+            "warning": warn,
+            "stdout": functools.partial(print, end=""),
+            "stderr": functools.partial(print, end="", file=sys.stderr),
+        }
+        try:
+            self._send(shared, job, arguments, reports=report is not None)
+            while (message := self._receive())[0] != "result":
+                listeners[message[0]](message[1])
+        except BaseException:
+            self.close()  # It is still at the job, and would answer the next with this one's.
+            raise
+        return message[1]
+
+    def _send(self, shared: object, job: Callable[..., Any], arguments: Any, reports: bool) -> None:
+        assert self._child.stdin is not None
+        new = None if shared is self._shared else pickle.dumps(shared)
+        self._shared, request = shared, pickle.dumps(_Request(new, job, arguments, reports))
+        try:
+            self._child.stdin.write(request)
+            self._child.stdin.flush()
+        except (OSError, ValueError):
+            self._end()
+
+    def _receive(self) -> tuple[str, Any]:
+        assert self._child.stdout is not None
+        try:
+            message: tuple[str, Any] = pickle.load(self._child.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            self._end()
+        return message
+
+    def _end(self) -> NoReturn:
+        self.close()
+        raise ProcessEndedError
+
+    def close(self) -> None:
+        self.has_ended = True
+        self._child.kill()
+        with contextlib.suppress(OSError), self._child:
+            pass  # Leaving the block closes the pipes, and waits.
+
+
+def serve() -> NoReturn:
+    """The program at the other end. On any fault it just ends, and its caller finds out why."""
+    try:
+        requests, replies = _take_streams()
+        _answer(requests, functools.partial(_reply, replies, threading.Lock()))
+    finally:
+        os._exit(1)
+
+
+def _take_streams() -> tuple[queue.SimpleQueue[_Request], IO[bytes]]:
+    """Put the pipes out of the reach of users' code, and of libraries that are not Python."""
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    return requests, outgoing
+
+
+def _listen(incoming: IO[bytes], requests: queue.SimpleQueue[_Request]) -> NoReturn:
+    """On a thread of its own, so that the caller's end is noticed even during a job."""
+    try:
+        while True:
+            requests.put(pickle.load(incoming))
+    finally:
+        os._exit(1)
+
+
+def _reply(replies: IO[bytes], lock: threading.Lock, kind: str, value: object) -> None:
+    with lock:
+        replies.write(pickle.dumps((kind, value)))
+        replies.flush()
+
+
+def _answer(requests: queue.SimpleQueue[_Request], reply: Callable[[str, Any], None]) -> NoReturn:
+    sys.stdout, sys.stderr = _Relay(reply, "stdout"), _Relay(reply, "stderr")
+    unpickled = functools.lru_cache(maxsize=8)(pickle.loads)
+    while True:
+        request = requests.get(timeout=_IDLE_SECONDS)
+        if request.shared is not None:
+            shared = unpickled(request.shared)
+        report = [functools.partial(reply, "report")] * request.reports
+        with warnings.catch_warnings():
+            warnings.showwarning = functools.partial(_relay_warning, reply)
+            reply("result", request.job(shared, *request.arguments, *report))
+
+
+def _relay_warning(
+    reply: Callable[[str, Any], None], message: Warning, category: type[Warning], *place: Any
+) -> None:
+    if issubclass(category, EvobotWarning):
+        reply("warning", str(message))
+    else:
+        reply("stderr", warnings.formatwarning(message, category, *place[:2]))
+
+
+class _Relay(io.TextIOBase):
+    """A standard stream whose text is printed by the caller, which a notebook may be showing."""
+
+    def __init__(self, reply: Callable[[str, Any], None], name: str) -> None:
+        self._reply, self._name = reply, name
+
+    def write(self, text: str) -> int:
+        self._reply(self._name, text)
+        return len(text)
