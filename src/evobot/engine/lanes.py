@@ -179,6 +179,7 @@ class Record:
 
     fields: ClassVar[dict[str, Any]]
     dtype: ClassVar[np.dtype[np.void]]
+    _has_lanes: ClassVar[bool]
     _slots: ClassVar[dict[str, tuple[int, Any, np.dtype[Any] | None]]]
 
     def __init_subclass__(cls) -> None:
@@ -186,7 +187,7 @@ class Record:
         cls.fields = {
             name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar
         }
-        has_lanes = any(base.__name__ == "Lanes" for base in cls.__mro__)
+        cls._has_lanes = has_lanes = any(base.__name__ == "Lanes" for base in cls.__mro__)
         columns = [(name, _dtype(hint, has_lanes)) for name, hint in cls.fields.items()]
         columns.sort(key=lambda column: column[1].itemsize % _ALIGNMENT != 0)
         padding = -np.dtype(columns).itemsize % (_ALIGNMENT if has_lanes else 8)
@@ -198,29 +199,33 @@ class Record:
         cls._numba_type_ = _View(cls, has_lanes, True)  # type: ignore[attr-defined]
 
     def __init__(self, **values: Any) -> None:
-        self._memory, self._address = _aligned_zeros(1, self.dtype)
-        self._words = self._memory.view(np.int64).data
+        block, self._address = _aligned_block(self.dtype.itemsize)
+        self._memory = np.ndarray(1, self.dtype, block)
+        self._words, self._doubles = block.cast("q"), block.cast("d")
         self.put(**values)
 
     @classmethod
     def table(cls, rows: int, **columns: Any) -> Table[Self]:
         """So many rows of this record, which must hold nothing but numbers."""
-        table, _ = _aligned_zeros(rows, cls.dtype)
+        table = _aligned_zeros(rows, cls.dtype)
         for name, column in columns.items():
             table[name] = column
         return table  # type: ignore[return-value]
 
     def put(self, **values: Any) -> None:
         """Set fields from Python. The record keeps its tables and other records alive."""
+        words, slots = self._words, self._slots
         for name, value in values.items():
-            word, hint, row = self._slots[name]
-            if hint is int:
-                self._words[word] = int(value)
-            elif row is None:
-                self._memory[name] = value
-            else:
+            word, hint, row = slots[name]
+            if row is not None:
                 setattr(self, name, value)
-                self._words[word], self._words[word + 1] = self._refer(name, value, row)
+                words[word], words[word + 1] = self._refer(name, value, row)
+            elif hint is int:
+                words[word] = int(value)
+            elif hint is float and not self._has_lanes:
+                self._doubles[word] = value
+            else:
+                self._memory[name] = value
 
     def _refer(self, name: str, value: Any, row: np.dtype[Any]) -> tuple[int, int]:
         """The address and the length of a table, a record or a list of them."""
@@ -229,11 +234,9 @@ class Record:
         if isinstance(value, list):
             value = np.array([(record._address, 1) for record in value], np.int64)
             setattr(self, f"_addresses_of_{name}", value)
-        elif (
-            value.dtype != row.base or value.shape[1:] != row.shape or not value.flags.c_contiguous
-        ):
+        elif value.dtype != row.base or value.shape[1:] != row.shape:
             raise TypeError(f"`{name}` cannot be an array of {value.dtype}, {value.shape}")
-        return value.ctypes.data, len(value)
+        return _address_of(value), len(value)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """A field's own memory, with the lanes along its last axis."""
@@ -248,6 +251,8 @@ class Record:
 
 
 _ALIGNMENT = 4 * WIDTH
+_BYTE = np.dtype(np.uint8)
+_first_byte = ctypes.c_char.from_buffer
 
 
 def _is_record(hint: Any) -> bool:
@@ -281,17 +286,29 @@ def _referred(hint: Any, has_lanes: bool) -> np.dtype[Any] | None:
     return _row_dtype((*get_args(hint), hint)[0], has_lanes) if _is_reference(hint) else None
 
 
-def _aligned_zeros(rows: int, dtype: np.dtype[Any]) -> tuple[NDArray[Any], int]:
-    """And their address."""
-    raw = np.zeros(rows * dtype.itemsize + _ALIGNMENT, np.uint8)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(raw.data))
+def _address_of(array: NDArray[Any]) -> int:
+    """Several times quicker than `array.ctypes.data`. Refuses an array that is not contiguous."""
+    if not array.size:
+        return 0
+    memory: Any = np.frombuffer(array, _BYTE) if array.dtype.names else array
+    return ctypes.addressof(_first_byte(memory))
+
+
+def _aligned_block(size: int) -> tuple[memoryview, int]:
+    """So many bytes of zeros, and their address."""
+    raw = np.zeros(size + _ALIGNMENT, _BYTE).data
+    address = ctypes.addressof(_first_byte(raw))
     offset = -address % _ALIGNMENT
-    return np.ndarray(rows, dtype, raw.data, offset), address + offset
+    return raw[offset : offset + size], address + offset
+
+
+def _aligned_zeros(rows: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    return np.ndarray(rows, dtype, _aligned_block(rows * dtype.itemsize)[0])
 
 
 def lane_table(row: type[Row], rows: int) -> Table[Row]:
     """Zeros for a `Lanes` record's table of floats or vectors."""
-    return _aligned_zeros(rows, _dtype(row, True))[0]  # type: ignore[arg-type,return-value]
+    return _aligned_zeros(rows, _dtype(row, True))  # type: ignore[arg-type,return-value]
 
 
 # Numba's types for these.

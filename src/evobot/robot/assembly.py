@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.robot.body import Body, Part
-from evobot.robot.catalogue import MM, PLATE_THICKNESS, TWIST
+from evobot.robot.catalogue import MM, PLATE_THICKNESS, TWIST, PartType
 from evobot.robot.geometry import (
     UNROTATED,
     Frame,
@@ -16,11 +16,12 @@ from evobot.robot.geometry import (
     Shape,
     Solids,
     X,
-    composed,
+    carry,
     rotation,
     turned,
 )
 
+_ROOT = Frame(np.zeros(3), UNROTATED)
 _QUARTER_TURNS = [rotation(X, -90 * turns) for turns in range(4)]
 _ROLL_OF_CUBE_SLOT = (2, 0, 3, 3)
 """In a planar body: the quarter turns by which each slot of a cube is away from upright."""
@@ -51,31 +52,39 @@ class PlacedPart:
 
     @property
     def mass(self) -> float:
-        return sum(shape.mass for shape in self.part.geometry.shapes)
+        return self.part.geometry.mass
 
 
 @functools.lru_cache(maxsize=256)
 def assemble(body: Body) -> tuple[PlacedPart, ...]:
-    """Place every part, in the order of `body.parts`. Link 0 is the root's."""
-    placed: dict[str | None, PlacedPart] = {}
-    rolls: dict[str | None, int] = {}
+    """Place every part, in the order of `body.parts`."""
+    return tuple(map(PlacedPart, body.parts, map(Frame, *frames_of(body)), links_of(body)))
+
+
+def links_of(body: Body) -> list[tuple[int, ...]]:
+    """For each part, the numbers that its own links have in the body. Link 0 is the root's."""
+    links: list[tuple[int, ...]] = []
     next_link = 1
-    for part in body.parts:
-        if part.parent is None:
-            frame, base_link = Frame(np.zeros(3), UNROTATED), 0
-            rolls[part.id] = 0 if part.type.is_core else part.orientation
-        else:
-            parent = placed[part.parent]
-            turns = part.orientation
-            if body.planar:
-                turns, rolls[part.id] = _planar_turns(part, parent.part, rolls[part.parent])
-            frame = _mate(parent, part, turns)
-            base_link = parent.links[parent.part.geometry.slot_link]
-        moving = len({joint.link for joint in part.geometry.joints})
-        links = (base_link, *range(next_link, next_link + moving))
-        placed[part.id] = PlacedPart(part, frame, links)
-        next_link += moving
-    return tuple(placed.values())
+    for geometry, parent in zip(body.geometries, body.parents, strict=True):
+        base = links[parent][body.geometries[parent].slot_link] if links else 0
+        links.append((base, *range(next_link, next_link + geometry.moving_links)))
+        next_link += geometry.moving_links
+    return links
+
+
+@functools.lru_cache(maxsize=256)
+def frames_of(body: Body) -> Frame:
+    """All the parts' positions and axes in the root's frame, a row for each."""
+    mated, rolls = [_ROOT], [0 if body.root.type.is_core else body.root.orientation]
+    for part, parent in zip(body.parts[1:], body.parents[1:], strict=True):
+        host, turns = body.parts[parent], part.orientation
+        if body.planar:
+            turns, roll = _planar_turns(part, host, rolls[parent])
+            rolls.append(roll)
+        mated.append(_mated(host.type, body.geometries[parent], part.type, part.slot, turns))
+    positions, axes = map(np.array, zip(*mated, strict=True))
+    carry(positions[1:], axes[1:], np.array(body.parents[1:], np.intp), positions, axes)
+    return Frame(positions, axes)
 
 
 def _planar_turns(part: Part, parent: Part, parent_roll: int) -> tuple[int, int]:
@@ -93,27 +102,21 @@ def _planar_turns(part: Part, parent: Part, parent_roll: int) -> tuple[int, int]
     return part.orientation, (part.orientation + roll) % 4
 
 
-def _mate(parent: PlacedPart, part: Part, turns: int) -> Frame:
-    host = parent.part
-    slot = part.slot + host.type.first_child_slot
-    gap = 19 * MM if part.type.is_cube else PLATE_THICKNESS / 2
-    if part.type.is_cube and host.type.is_cube:
+@functools.lru_cache(maxsize=2048)
+def _mated(host: PartType, geometry: Geometry, kind: PartType, slot: int, turns: int) -> Frame:
+    """The frame of a part in that of its host, whose `geometry` is given."""
+    gap = 19 * MM if kind.is_cube else PLATE_THICKNESS / 2
+    if kind.is_cube and host.is_cube:
         gap += 2 * PLATE_THICKNESS  # Both slots are sunk by a plate, and no plate is there.
-    return parent.frame.compose(_on_slot(host.geometry, slot, gap, turns))
-
-
-@functools.lru_cache(maxsize=1024)
-def _on_slot(host: Geometry, slot: int, gap: float, turns: int) -> Frame:
-    return host.slots[slot].compose(Frame(gap * X, _QUARTER_TURNS[turns]))
+    on_slot = Frame(gap * X, _QUARTER_TURNS[turns])
+    return geometry.slots[slot + host.first_child_slot].compose(on_slot)
 
 
 @functools.lru_cache(maxsize=256)
 def solids_of(body: Body) -> tuple[Solids, NDArray[np.intp]]:
     """All of a body's shapes, part by part, in the root's frame; and each one's part."""
-    own = [part.geometry.solids for part in body.parts]
-    centres, axes, sizes, is_cylinder = map(np.concatenate, zip(*own, strict=True))
-    owners = np.repeat(np.arange(len(own)), [len(solids.sizes) for solids in own])
-    frames = zip(*(placed.frame for placed in assemble(body)), strict=True)
-    origins, turns = (np.array(column)[owners] for column in frames)
-    placed = origins + turned(turns, centres)
-    return Solids(placed, composed(turns, axes), sizes, is_cylinder), owners
+    own = [geometry.solids for geometry in body.geometries]
+    solids = Solids(*map(np.concatenate, zip(*own, strict=True)))
+    owners = np.arange(len(own)).repeat([part.type.shape_count for part in body.parts])
+    carry(solids.centres, solids.axes, owners, *frames_of(body))
+    return solids, owners

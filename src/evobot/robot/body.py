@@ -125,6 +125,25 @@ class Body:
         """Each part's place in `parts`, by id."""
         return {part.id: number for number, part in enumerate(self.parts)}
 
+    @functools.cached_property
+    def parents(self) -> list[int]:
+        """For each part, its parent's place in `parts`; −1 for the root."""
+        return [-1, *(self.index[str(part.parent)] for part in self.parts[1:])]
+
+    @functools.cached_property
+    def tips(self) -> list[int]:
+        """The places of the parts that end limbs."""
+        carriers = set(self.parents)
+        return [number for number in range(1, len(self.parts)) if number not in carriers]
+
+    @functools.cached_property
+    def geometries(self) -> list[Geometry]:
+        return [part.geometry for part in self.parts]
+
+    @functools.cached_property
+    def mass(self) -> float:
+        return sum(geometry.mass for geometry in self.geometries)
+
     def __getitem__(self, part_id: str) -> Part:
         return self.parts[self.index[part_id]]
 

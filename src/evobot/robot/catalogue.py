@@ -74,6 +74,14 @@ class PartType:
     def motors(self) -> tuple[Motor, ...]:
         return tuple(joint.motor for joint in self._smallest.joints if joint.motor)
 
+    @functools.cached_property
+    def joint_count(self) -> int:
+        return len(self._smallest.joints)
+
+    @functools.cached_property
+    def shape_count(self) -> int:
+        return len(self._smallest.shapes)
+
     @property
     def first_child_slot(self) -> int:
         """A core has no parent, so it offers the parent's slot to a child too."""

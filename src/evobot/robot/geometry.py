@@ -1,6 +1,7 @@
 """The vocabulary in which parts are described: frames, shapes and joints, in SI units."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evobot.compiled import compiled, inlined
 from evobot.elementary import sine_of_turns
 
 Array = NDArray[np.float64]
@@ -20,10 +22,14 @@ def rotation(axis: Array, degrees: float) -> Array:
     """The matrix of a right-handed turn about a unit axis; exact for quarter turns."""
     turns = degrees % 360 / 360
     cos, sin = round(sine_of_turns(turns + 0.25), 15), round(sine_of_turns(turns), 15)
-    x, y, z = axis
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    turn: Array = cos * UNROTATED + sin * cross + (1 - cos) * np.outer(axis, axis)
-    return turn
+    x, y, z = unit = axis.tolist()
+    cross = (0, -z, y), (z, 0, -x), (-y, x, 0)
+    entries = [
+        cos * (row == column) + sin * cross[row][column] + (1 - cos) * (unit[row] * unit[column])
+        for row in range(3)
+        for column in range(3)
+    ]
+    return np.array(entries).reshape(3, 3)
 
 
 def turned(axes: Array, vectors: Array) -> Array:
@@ -38,22 +44,54 @@ def composed(outer: Array, inner: Array) -> Array:
     return terms[..., 0, :] + terms[..., 1, :] + terms[..., 2, :]
 
 
+@inlined
+def _row_times(matrix: Array, row: int, x: float, y: float, z: float) -> float:
+    total: float = matrix[row, 0] * x + matrix[row, 1] * y + matrix[row, 2] * z
+    return total
+
+
+@compiled
+def carry(
+    positions: Array, axes: Array, carriers: NDArray[np.intp], origins: Array, turns: Array
+) -> None:
+    """`Frame.compose` for many frames, in place and in order.
+
+    Each lies in the frame whose row of `origins` and `turns` is its own entry of `carriers`.
+    """
+    for n in range(len(carriers)):
+        origin, turn = origins[carriers[n]], turns[carriers[n]]
+        x, y, z = positions[n, 0], positions[n, 1], positions[n, 2]
+        for row in range(3):
+            positions[n, row] = origin[row] + _row_times(turn, row, x, y, z)
+        for column in range(3):
+            x, y, z = axes[n, 0, column], axes[n, 1, column], axes[n, 2, column]
+            for row in range(3):
+                axes[n, row, column] = _row_times(turn, row, x, y, z)
+
+
 def quaternion_of(axes: Array) -> Array:
     """The w, x, y, z of one rotation matrix, or of each of many."""
-    xx, xy, xz, yx, yy, yz, zx, zy, zz = axes.reshape(-1, 9).T
-    # Each row is the quaternion times one of its components. The longest is the most exact.
-    rows = np.array(
-        [
-            [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
-            [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
-            [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
-            [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
-        ]
-    )
-    squares = rows.diagonal()
-    best = rows[squares.argmax(axis=1), :, np.arange(len(xx))]
-    result: Array = best / (2 * np.sqrt(squares.max(axis=1, keepdims=True)))
-    return result.reshape(*axes.shape[:-2], 4)
+    quaternions = np.empty((*axes.shape[:-2], 4))
+    _find_quaternions(axes.flatten(), quaternions.ravel())
+    return quaternions
+
+
+@compiled
+def _find_quaternions(matrices: Array, quaternions: Array) -> None:
+    for n in range(len(quaternions) // 4):
+        xx, xy, xz, yx, yy, yz, zx, zy, zz = matrices[9 * n : 9 * n + 9]
+        # Each row is the quaternion times one of its components. The longest is the most exact.
+        rows = (
+            (1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
+            (zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx),
+            (xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy),
+            (yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz),
+        )
+        best = 0
+        for k in range(1, 4):
+            best = k if rows[k][k] > rows[best][best] else best
+        for k in range(4):
+            quaternions[4 * n + k] = rows[best][k] / (2 * math.sqrt(rows[best][best]))
 
 
 def matrix_of(quaternion: Array) -> Array:
@@ -120,11 +158,14 @@ class Solids(NamedTuple):
 
     def extents(self, turn: Array = UNROTATED) -> tuple[Array, Array]:
         """The low and high corners of the box around each, once turned about the origin."""
-        reach = np.abs(composed(turn, self.axes)) * self.sizes[:, None, :] / 2
-        of_cylinder = np.sqrt(reach[..., 0] ** 2 + reach[..., 1] ** 2) + reach[..., 2]
-        extent = np.where(self.is_cylinder[:, None], of_cylinder, reach.sum(axis=2))
-        centres = turned(turn, self.centres)
-        return centres - extent, centres + extent
+        lows, highs = np.empty(self.centres.shape), np.empty(self.centres.shape)
+        _find_extents(*self, turn, lows, highs)
+        return lows, highs
+
+    def bounds(self, turn: Array = UNROTATED) -> tuple[Array, Array]:
+        """Likewise those of the box around them all."""
+        lows, highs = self.extents(turn)
+        return np.minimum.reduce(lows), np.maximum.reduce(highs)
 
     def as_boxes(self) -> tuple["Solids", NDArray[np.intp]]:
         """Boxes alone, and the row of each. A cylinder is the slabs of a regular prism in it."""
@@ -134,6 +175,33 @@ class Solids(NamedTuple):
             self.axes[rows], _SLAB_TURNS[np.arange(len(rows)) - np.searchsorted(rows, rows)]
         )
         return Solids(self.centres[rows], axes, sizes[rows], np.zeros(len(rows), bool)), rows
+
+
+@compiled
+def _find_extents(
+    centres: Array,
+    axes: Array,
+    sizes: Array,
+    is_cylinder: NDArray[np.bool_],
+    turn: Array,
+    lows: Array,
+    highs: Array,
+) -> None:
+    for n in range(len(centres)):
+        for row in range(3):
+            x = _reach(turn, row, axes[n], sizes[n], 0)
+            y = _reach(turn, row, axes[n], sizes[n], 1)
+            z = _reach(turn, row, axes[n], sizes[n], 2)
+            extent = (math.sqrt(x * x + y * y) if is_cylinder[n] else x + y) + z
+            centre = _row_times(turn, row, centres[n, 0], centres[n, 1], centres[n, 2])
+            lows[n, row], highs[n, row] = centre - extent, centre + extent
+
+
+@inlined
+def _reach(turn: Array, row: int, axes: Array, size: Array, k: int) -> float:
+    """How far half of a turned solid's edge `k` goes along one of the world's axes."""
+    reach: float = abs(_row_times(turn, row, axes[0, k], axes[1, k], axes[2, k])) * size[k] / 2
+    return reach
 
 
 class Joint(NamedTuple):
@@ -163,6 +231,14 @@ class Geometry:
     joints: tuple[Joint, ...] = ()
     slots: tuple[Frame, ...] = ()
     slot_link: int = 0
+
+    @functools.cached_property
+    def mass(self) -> float:
+        return sum(shape.mass for shape in self.shapes)
+
+    @functools.cached_property
+    def moving_links(self) -> int:
+        return len({joint.link for joint in self.joints})
 
     @functools.cached_property
     def solids(self) -> Solids:

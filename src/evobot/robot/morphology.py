@@ -8,7 +8,7 @@ import functools
 import math
 from collections import Counter
 
-from evobot.robot.assembly import assemble, solids_of
+from evobot.robot.assembly import frames_of, solids_of
 from evobot.robot.body import Body, Part
 
 FORM_UNITS = {
@@ -47,17 +47,16 @@ def _measures(body: Body) -> dict[str, float]:
 
 
 def _amounts(body: Body) -> dict[str, float]:
-    low, high = solids_of(body)[0].extents()
+    low, high = solids_of(body)[0].bounds()
     # To the micrometre, so that no rounding error can move a body to another cell of an archive.
-    sides = [round(side, 6) for side in (high.max(axis=0) - low.min(axis=0))[:2].tolist()]
-    carriers = {part.parent for part in body.parts}
+    sides = [round(side, 6) for side in (high - low)[:2].tolist()]
     return {
         "parts": len(body.parts),
         "motors": sum(len(part.type.motors) for part in body.parts),
-        "limbs": sum(part.id not in carriers for part in body.parts[1:]),
+        "limbs": len(body.tips),
         "length": max(sides),
         "width": min(sides),
-        "mass": sum(placed.mass for placed in assemble(body)),
+        "mass": body.mass,
     }
 
 
@@ -93,11 +92,11 @@ def _grid_measures(body: Body, modules: list[Part]) -> dict[str, float]:
 
 def _cells(body: Body, modules: list[Part]) -> set[Cell]:
     """Each module is one step from its parent, along the axis nearest to the way it points."""
-    placed = assemble(body)
+    directions = frames_of(body).axes[:, :, 0].tolist()
     cells: dict[str | None, Cell] = {body.root.id: (0, 0, 0)}
     for part in modules[1:]:
-        direction = placed[body.index[part.id]].frame.axes[:, 0].tolist()
-        reaches = [abs(component) for component in direction]
+        direction = directions[body.index[part.id]]
+        reaches = list(map(abs, direction))
         # At 45° the first axis wins, whatever the rounding, so that mirror images agree.
         nearest = max(reaches) - 1e-6
         axis = 0 if reaches[0] > nearest else 1 if reaches[1] > nearest else 2

@@ -36,7 +36,7 @@ def overlaps(body: Body, most: int = 100) -> list[tuple[Part, Part]]:
         boxes.axes,
         (boxes.sizes - TOLERANCE) / 2,
         owners[shape],
-        np.array([body.index.get(part.parent or "", -1) for part in body.parts]),
+        np.array(body.parents),
         pairs,
     )
     return [(body.parts[one], body.parts[other]) for one, other in pairs[:count]]

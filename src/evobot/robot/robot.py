@@ -1,5 +1,6 @@
 """A robot: a body, and a brain that fits it."""
 
+import functools
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from evobot.robot.brain import (
     Address,
     Brain,
     Kind,
+    Layout,
     Neuron,
     motor_addresses,
     sensor_addresses,
@@ -24,8 +26,9 @@ from evobot.robot.genes import BrainVariation, Genes
 from evobot.robot.geometry import Array, Motor
 from evobot.robot.mirroring import with_mirror_image
 from evobot.robot.morphology import measures_of
+from evobot.robot.overlap import overlaps
 from evobot.robot.phenotype import checked_genes
-from evobot.robot.senses import Input, Sense, inputs_of, senses_of, with_senses
+from evobot.robot.senses import Input, Sense, inputs_at, senses_of, with_senses
 
 
 @dataclass(frozen=True)
@@ -178,7 +181,7 @@ class Robot:
 
     @property
     def _genes(self) -> Genes:
-        return Genes.of(self.brain.layout, BrainVariation())
+        return _usual_genes(self.brain.layout)
 
     @property
     def free_slots(self) -> list[tuple[str, int]]:
@@ -188,8 +191,6 @@ class Robot:
     @property
     def overlaps(self) -> list[tuple[str, str]]:
         """The ids of parts that run through each other, up to 100 pairs. A valid robot has none."""
-        from evobot.robot.overlap import overlaps  # It is compiled, and Numba is slow to import.
-
         return [(one.id, other.id) for one, other in overlaps(self.body)]
 
     @property
@@ -412,10 +413,13 @@ class Robot:
         return Robot(body, building.fitted(self.brain, body))
 
 
+@functools.lru_cache(maxsize=256)
+def _usual_genes(layout: Layout) -> Genes:
+    return Genes.of(layout, BrainVariation())
+
+
 def sensor_inputs(robot: Robot) -> list[Input]:
-    body, addresses = robot.body, robot.brain.layout.inputs
-    by_part = {part: inputs_of(body, body[part]) for part in {one.part for one in addresses}}
-    return [by_part[part][number] for part, number in addresses]
+    return inputs_at(robot.body, robot.brain.layout.inputs)
 
 
 def sensor_kinds(robot: Robot) -> list[Sensor]:

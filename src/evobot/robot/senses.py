@@ -1,6 +1,6 @@
 """A body's inputs: those of its sensor parts, and those of the senses that need no part."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
@@ -45,6 +45,12 @@ def inputs_of(body: Body, part: Part) -> dict[int, Input]:
         for place, end in enumerate(ADDED_SENSES[sense](part)):
             inputs[len(inputs) + len(kind.motors)] = Input(sense, place, part.id + end)
     return inputs
+
+
+def inputs_at(body: Body, addresses: Sequence[tuple[str, int]]) -> list[Input]:
+    """Those of these neurons, each given by its part's id and its number there."""
+    by_part = {part: inputs_of(body, body[part]) for part in {part for part, _ in addresses}}
+    return [by_part[part][number] for part, number in addresses]
 
 
 def senses_of(body: Body) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from evobot.errors import EvobotError, quoted, suggestion, warn
 from evobot.randomness import stream
-from evobot.robot.assembly import assemble
+from evobot.robot.assembly import frames_of
 from evobot.robot.geometry import Array, quaternion_of, turned
 from evobot.robot.robot import Robot
 from evobot.tasks.base import BaseTask
@@ -63,8 +63,7 @@ class Trial:
     def start_positions(self) -> Array:
         """Where each part began: parts × 3, the core first."""
         origin, axes = self._episode.placement.frame
-        assembled = np.array([placed.frame.position for placed in assemble(self.robot.body)])
-        return origin + turned(axes, assembled)
+        return origin + turned(axes, frames_of(self.robot.body).position)
 
     @property
     def forward(self) -> Array:

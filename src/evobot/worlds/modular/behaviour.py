@@ -2,10 +2,7 @@
 
 import math
 
-import numpy as np
-
 from evobot.robot.geometry import Array
-from evobot.robot.morphology import measures_of
 from evobot.worlds.modular.episode import Episode
 
 BEHAVIOUR_UNITS = {"distance": "m", "energy": "J", "cost_of_transport": "", "steadiness": ""}
@@ -18,8 +15,7 @@ _LEAST_DISTANCE = 0.001
 
 def distance_from(start: Array, positions: Array) -> float:
     """Horizontally, by whichever part is nearest, so that a long body gains nothing by falling."""
-    x, y = (positions - start)[:, :2].T
-    return float(np.sqrt(x * x + y * y).min())
+    return math.sqrt(min([x * x + y * y for x, y, _ in (positions - start).tolist()]))
 
 
 def behaviour_in(episode: Episode, positions: Array) -> dict[str, float]:
@@ -28,10 +24,8 @@ def behaviour_in(episode: Episode, positions: Array) -> dict[str, float]:
     distance = distance_from(episode.placement.frame.position, positions)
     measures = {"distance": distance, "energy": energy, "steadiness": episode.steadiness}
     if distance >= _LEAST_DISTANCE:
-        weight = measures_of(body)["mass"] * world.mass_scale * _STANDARD_GRAVITY
+        weight = body.mass * world.mass_scale * _STANDARD_GRAVITY
         measures["cost_of_transport"] = energy / (weight * distance)
     seconds = (episode.ticks - 1) // world.steps_per_control * world.control_step
     shares = (episode.ground_times / (seconds if seconds > 0 else math.inf)).tolist()
-    carriers = {part.parent for part in body.parts}
-    tips = (n for n, part in enumerate(body.parts) if n and part.id not in carriers)
-    return measures | {f"ground_time_{limb}": shares[tip] for limb, tip in enumerate(tips, 1)}
+    return measures | {f"ground_time_{limb}": shares[tip] for limb, tip in enumerate(body.tips, 1)}

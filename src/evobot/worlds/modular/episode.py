@@ -14,7 +14,7 @@ from evobot.worlds.modular import loop
 from evobot.worlds.modular.agent import IN_FLIGHT, LOST, NOTHING, RUNNING, Agent, Ending
 from evobot.worlds.modular.falling import LONGEST_FLIGHT
 from evobot.worlds.modular.rescue import rescue
-from evobot.worlds.modular.rigging import Setting, changing, rig
+from evobot.worlds.modular.rigging import WorldCopy, changing, rig
 from evobot.worlds.modular.snapshot import Snapshots, snapshot_type
 from evobot.worlds.simulation import State, joined, part
 
@@ -27,8 +27,8 @@ _ENDINGS = {RUNNING: None} | {ending.value: ending for ending in Ending}
 class Runner:
     """Runs one batch, and deals with whatever its compiled loop cannot."""
 
-    def __init__(self, settings: Sequence[Setting], is_life: bool) -> None:
-        self.settings, self.batch = settings, rig(settings, is_life)
+    def __init__(self, copies: Sequence[WorldCopy], is_life: bool) -> None:
+        self.copies, self.batch = copies, rig(copies, is_life)
 
     def run(self, agents: Sequence[Agent], ticks: int, mode: int = loop.EAGER) -> None:
         """Advance each of these agents by so many ticks, or to its end."""
@@ -58,7 +58,7 @@ class Runner:
                 self._scout(agent, mode)
             elif agent["request"] != NOTHING:
                 group = [other for other in self.batch.agents if other["world"] == agent["world"]]
-                rescue(self.batch, self.settings[agent.whole("world")], group, group.index(agent))
+                rescue(self.batch, self.copies[agent.whole("world")], group, group.index(agent))
 
     def _scout(self, agent: Agent, mode: int) -> None:
         """Follow a robot's flight, to learn whether it has fallen, and then undo that."""
@@ -109,7 +109,7 @@ class Episode:
         self.runner, self.number, self.trial, self.seed = runner, number, trial, seed
         self.agent = agent = runner.batch.agents[number]
         self._world = agent.whole("world")
-        self.world, self.placement, robots, _ = runner.settings[self._world]
+        self.world, self.placement, robots, _ = runner.copies[self._world]
         self.robot = robots[number - self._world]
         self.light_changes: list[LightChange] = []
         self.snapshot_type = snapshot_type(agent)

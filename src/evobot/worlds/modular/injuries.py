@@ -15,10 +15,13 @@ _LIMP = 0.01
 """What a limp motor's gears still hold, as a share of its strength."""
 
 _MOTOR, _SENSOR, _FRICTION = range(3)
+_NO_STRIKES = Strike.table(0)
 
 
 def timetable(robot: Robot, world: ModularSettings, number: int) -> Table[Strike]:
     """For the robot that has this number in its world."""
+    if not world.faults:
+        return _NO_STRIKES
     rows: list[tuple[int, int, int, float]] = []
     for place, fault in enumerate(world.faults):
         with located(f"world.faults.{place}.part"):
@@ -34,9 +37,8 @@ def timetable(robot: Robot, world: ModularSettings, number: int) -> Table[Strike
                 (step, _MOTOR, n, _JAMMED if fault.kind == "jam" else limp[n]) for n in victims
             ]
     rows.sort(key=lambda row: row[0])
-    return Strike.table(
-        len(rows), **dict(zip(Strike.fields, zip(*rows, strict=True), strict=False))
-    )
+    columns = zip(Strike.fields, zip(*rows, strict=True), strict=False)
+    return Strike.table(len(rows), **dict(columns))
 
 
 @stage

@@ -8,8 +8,8 @@ import numpy as np
 from evobot.engine.lanes import Matrix, Quaternion, Record, Table, Vector
 from evobot.engine.mechanism import Hinge, Mechanism, Piece
 from evobot.errors import EvobotError
-from evobot.robot.assembly import assemble, solids_of
-from evobot.robot.body import Body, Part
+from evobot.robot.assembly import frames_of, links_of, solids_of
+from evobot.robot.body import Body
 from evobot.robot.catalogue import PLATE_THICKNESS
 from evobot.robot.geometry import Array, Geometry, Joint, Motor, quaternion_of, turned
 
@@ -55,35 +55,41 @@ class Model:
 def model_of(body: Body) -> Model:
     """Raises an `EvobotError` if the body is too large to simulate."""
     check_size(body)
-    placed = assemble(body)
+    part_links, (origins, axes) = links_of(body), frames_of(body)
     link_of, parents, joints, owners, first_joints = {0: 0}, [0], [_NO_JOINT], [0], []
-    for number, one in enumerate(placed):
+    for number, (geometry, own) in enumerate(zip(body.geometries, part_links, strict=True)):
         first_joints.append(len(joints))
-        for joint in one.part.geometry.joints:
+        for joint in geometry.joints:
             # Where two joints turn one link, the first turns a link that has no mass.
-            link, parent = one.links[joint.link], one.links[joint.parent_link]
+            link, parent = own[joint.link], own[joint.parent_link]
             parents.append(link_of.get(link, link_of[parent]))
             link_of[link] = len(joints)
             joints.append(joint)
             owners.append(number)
-    origins = np.array([one.frame.position for one in placed])
-    axes = np.array([one.frame.axes for one in placed])
-    hinges = _hinges(joints, parents, origins[owners], axes[owners])
-    pieces, last_shapes = _pieces(body, link_of)
-    bases = [link_of[one.links[0]] for one in placed]
+    hinges = _hinges(joints, parents, origins.take(owners, 0), axes.take(owners, 0))
+    engine_links = [[link_of[link] for link in own] for own in part_links]
+    pieces, last_shapes = _pieces(body, engine_links)
+    bases = [own[0] for own in engine_links]
     mounts = Mount.table(
-        len(placed), link=bases, axes=axes, last_shape=last_shapes, first_joint=first_joints
+        len(bases),
+        link=bases,
+        position=origins - hinges["anchor"].take(bases, 0),
+        axes=axes,
+        orientation=quaternion_of(axes),
+        last_shape=last_shapes,
+        first_joint=first_joints,
     )
-    mounts["position"] = origins - hinges["anchor"][bases]
-    mounts["orientation"] = quaternion_of(axes)
     links = np.array([link_of[link] for link in range(len(link_of))], np.int64)
     return Model(Mechanism(hinges, pieces), mounts, first_joints, links)  # type: ignore[arg-type]
 
 
 def size_of(body: Body) -> tuple[int, int]:
     """Its joints and its shapes. Bodies of one size are stepped together with least waste."""
-    geometries = [part.geometry for part in body.parts]
-    return sum(len(one.joints) for one in geometries), sum(len(one.shapes) for one in geometries)
+    joints = shapes = 0
+    for part in body.parts:
+        joints += part.type.joint_count
+        shapes += part.type.shape_count
+    return joints, shapes
 
 
 def check_size(body: Body) -> None:
@@ -104,16 +110,16 @@ def _hinges(joints: list[Joint], parents: list[int], origins: Array, axes: Array
     )
 
 
-def _pieces(body: Body, link_of: dict[int, int]) -> tuple[Table[Piece], list[int]]:
-    """And each part's `Mount.last_shape`."""
+def _pieces(body: Body, part_links: list[list[int]]) -> tuple[Table[Piece], list[int]]:
+    """And each part's `Mount.last_shape`. `part_links` are the engine's, for each part's own."""
     solids, _ = solids_of(body)
-    rows, last_shapes, counts = [], [], dict.fromkeys(link_of, 0)
-    for number, (one, sunk) in enumerate(zip(assemble(body), sunk_plates(body), strict=True)):
-        for index, shape in enumerate(one.part.geometry.shapes):
-            link, is_sunk = one.links[shape.link], index in sunk
-            rows.append((link_of[link], shape.mass, -1 if is_sunk else number))
+    rows, last_shapes, counts = [], [], [0] * (MAX_JOINTS + 1)
+    for number, (own, sunk) in enumerate(zip(part_links, sunk_plates(body), strict=True)):
+        for index, shape in enumerate(body.geometries[number].shapes):
+            link, is_sunk = own[shape.link], index in sunk
+            rows.append((link, shape.mass, -1 if is_sunk else number))
             counts[link] += not is_sunk
-        last_shapes.append(counts[one.links[0]] - 1)
+        last_shapes.append(counts[own[0]] - 1)
     links, masses, groups = zip(*rows, strict=True)
     pieces = Piece.table(len(rows), link=links, mass=masses, group=groups)
     pieces["centre"], pieces["axes"] = solids.centres, solids.axes
@@ -123,13 +129,12 @@ def _pieces(body: Body, link_of: dict[int, int]) -> tuple[Table[Piece], list[int
 
 def sunk_plates(body: Body) -> list[tuple[int, ...]]:
     """For each part, its plates that lie wholly within a cube, and so add mass but no outline."""
-    cubes = {part.id for part in body.parts if part.type.is_cube}
-    carriers = {part.parent for part in body.parts if part.type.is_cube}
-
-    def of(part: Part) -> tuple[int, ...]:
-        return _plates(part.geometry, part.parent in cubes, part.id in carriers)
-
-    return list(map(of, body.parts))
+    cubes = {number for number, part in enumerate(body.parts) if part.type.is_cube}
+    carriers = {body.parents[number] for number in cubes}
+    return [
+        _plates(geometry, body.parents[number] in cubes, number in carriers)
+        for number, geometry in enumerate(body.geometries)
+    ]
 
 
 @functools.lru_cache(maxsize=1024)

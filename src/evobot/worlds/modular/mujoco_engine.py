@@ -24,7 +24,7 @@ from evobot.worlds.modular.agent import STEP_AWAITED, STEP_TAKEN
 from evobot.worlds.modular.episode import Runner
 from evobot.worlds.modular.mjcf import mjcf
 from evobot.worlds.modular.model import model_of
-from evobot.worlds.modular.rigging import Setting
+from evobot.worlds.modular.rigging import WorldCopy
 from evobot.worlds.modular.settings import NO_LIVES_IN_MUJOCO
 from evobot.worlds.modular.terrain import elevations
 from evobot.worlds.simulation import State
@@ -44,24 +44,24 @@ _FASTEST = 5000.0
 class MujocoRunner(Runner):
     """Runs one trial of one robot."""
 
-    def __init__(self, settings: Sequence[Setting], is_life: bool) -> None:
+    def __init__(self, copies: Sequence[WorldCopy], is_life: bool) -> None:
         if is_life:
             raise EvobotError(NO_LIVES_IN_MUJOCO, "world.engine")
-        super().__init__(settings, is_life)
+        super().__init__(copies, is_life)
         self.batch.put(stepper=STEP_AWAITED)
-        [setting], [agent] = settings, self.batch.agents
-        self._model, self._data = _set_up(setting)
+        [copy], [agent] = copies, self.batch.agents
+        self._model, self._data = _set_up(copy)
         self._pack = self.batch.scene.packs[0]
-        boxes = (n for n, box in enumerate(setting.placement.obstacles) if box.is_movable)
+        boxes = (n for n, box in enumerate(copy.placement.obstacles) if box.is_movable)
         names = "link0", *(f"obstacle{n}" for n in boxes)
         members = int(agent["member"]), *agent.boxes[:].tolist()
         self._roots = {n: self._model.body(name) for n, name in zip(members, names, strict=True)}
-        self._hinges = _hinge_joints(self._model, setting)
-        self._owners, self._slots = self._shapes(setting)
+        self._hinges = _hinge_joints(self._model, copy)
+        self._owners, self._slots = self._shapes(copy)
 
-    def _shapes(self, setting: Setting) -> tuple[Numbers, Numbers]:
+    def _shapes(self, copy: WorldCopy) -> tuple[Numbers, Numbers]:
         """For each geom, the member or the scenery that it belongs to, and its shape there."""
-        model, body = self._model, setting.robots[0].body
+        model, body = self._model, copy.robots[0].body
         owners = np.where(model.geom_bodyid == 0, GROUND, OBSTACLE)
         owners[model.body_mocapid[model.geom_bodyid] >= 0] = BALL
         for member, root in self._roots.items():
@@ -177,9 +177,9 @@ class MujocoRunner(Runner):
             array[:] = state[name]
 
 
-def _set_up(setting: Setting) -> tuple[Any, Any]:
+def _set_up(copy: WorldCopy) -> tuple[Any, Any]:
     """MuJoCo's model, and its data with the robot at its start."""
-    world, placement, [robot], _ = setting
+    world, placement, [robot], _ = copy
     xml = mjcf(robot.body, world, placement.obstacles, placement.lights)
     model = mujoco.MjModel.from_xml_string(xml)
     if world.terrain.picture:
@@ -189,11 +189,11 @@ def _set_up(setting: Setting) -> tuple[Any, Any]:
     return model, data
 
 
-def _hinge_joints(model: Any, setting: Setting) -> Numbers:
+def _hinge_joints(model: Any, copy: WorldCopy) -> Numbers:
     """MuJoCo's joint for each of our hinges."""
     names = [
         f"joint{number}.{index}"
-        for number, part in enumerate(setting.robots[0].body.parts)
+        for number, part in enumerate(copy.robots[0].body.parts)
         for index in range(len(part.geometry.joints))
     ]
     return np.array([model.joint(name).id for name in names], np.int64)

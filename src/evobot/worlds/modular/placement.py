@@ -62,15 +62,23 @@ def place(body: Body, world: ModularSettings, *starts: Start) -> Placement:
 @functools.lru_cache(maxsize=256)
 def outline(body: Body, heading: float) -> tuple[Array, Array]:
     """The low and the high corner of the box around a body, from its root."""
-    lows, highs = solids_of(body)[0].extents(rotation(Z, heading))
-    return lows.min(axis=0), highs.max(axis=0)
+    return solids_of(body)[0].bounds(_facing(heading))
+
+
+@functools.lru_cache(maxsize=64)
+def _facing(heading: float) -> Array:
+    return rotation(Z, heading)
 
 
 @functools.lru_cache(maxsize=64)
 def _place(body: Body, world: ModularSettings, *starts: Start) -> Placement:
-    frames, in_each_way = zip(*(_stand(body, world, start) for start in starts), strict=True)
-    in_the_way = np.any(in_each_way, axis=0)
+    frames = tuple(_on_the_ground(body, world, start) for start in starts)
     obstacles, lights = world.obstacles, world.lights
+    if not (obstacles or lights):
+        return Placement(frames, (), (), blocked=False)
+    sites = (_Site(body, world, *pair) for pair in zip(frames, starts, strict=True))
+    frames, in_each_way = zip(*(_stand(site, world) for site in sites), strict=True)
+    in_the_way = np.any(in_each_way, axis=0)
     if world.on_overlap != "remove" or not in_the_way.any():
         return Placement(frames, obstacles, lights, blocked=bool(in_the_way.any()))
     names = [f"obstacle {n + 1}" for n in range(len(obstacles))]
@@ -84,22 +92,20 @@ def _place(body: Body, world: ModularSettings, *starts: Start) -> Placement:
     )
 
 
-def _stand(body: Body, world: ModularSettings, start: Start) -> tuple[Frame, Flags]:
+def _stand(site: "_Site", world: ModularSettings) -> tuple[Frame, Flags]:
     """The root's frame, and whether each obstacle, then each light, is still in its way."""
-    low, high = outline(body, start.heading)
-    origin = np.array([*start.position, _standing_height(body, world, start, low) + DROP])
-    site = _Site(body, world, Frame(origin, rotation(Z, start.heading)), low, high)
+    origin, axes = site.frame
     in_the_way = site.touched(lift=0.0)
     if world.on_overlap in ("remove", "fail") or not in_the_way.any():
         return site.frame, in_the_way
     if world.on_overlap == "elevate" and world.overlap_test == "bounding-boxes":
-        origin[2] = site.highs[in_the_way, 2].max() + DROP - low[2]  # Only once, as in RoboGen.
-        return site.frame, np.zeros_like(in_the_way)
+        height = site.highs[in_the_way, 2].max() + DROP - site.bottom  # Only once, as in RoboGen.
+        return Frame(np.append(origin[:2], height), axes), np.zeros_like(in_the_way)
     lift = 0.0
     while lifts := site.lifts_over(in_the_way, lift):
         lift = max(lifts) + DROP
         in_the_way = site.touched(lift)
-    return Frame(origin + lift * Z, site.frame.axes), in_the_way
+    return Frame(origin + lift * Z, axes), in_the_way
 
 
 def ground_level(world: ModularSettings, point: tuple[float, float]) -> float:
@@ -110,12 +116,18 @@ def ground_level(world: ModularSettings, point: tuple[float, float]) -> float:
     return max(float(highest_within(ground, there, there)[0]), float(ground["lowest"]))
 
 
-def _standing_height(body: Body, world: ModularSettings, start: Start, low: Array) -> float:
-    """Of the root, when some shape just touches the ground. `low` is that of the body's outline."""
+def _on_the_ground(body: Body, world: ModularSettings, start: Start) -> Frame:
+    height = _standing_height(body, world, start) + DROP
+    return Frame(np.array([*start.position, height]), _facing(start.heading))
+
+
+def _standing_height(body: Body, world: ModularSettings, start: Start) -> float:
+    """Of the root, when some shape just touches the ground."""
     ground = height_map(world.terrain)
     if ground is None:
+        low, _ = outline(body, start.heading)
         return float(-low[2])
-    lows, highs = solids_of(body)[0].extents(rotation(Z, start.heading))
+    lows, highs = solids_of(body)[0].extents(_facing(start.heading))
     beneath = highest_within(ground, lows[:, :2] + start.position, highs[:, :2] + start.position)
     return float((np.maximum(beneath, float(ground["lowest"])) - lows[:, 2]).max())
 
@@ -123,10 +135,9 @@ def _standing_height(body: Body, world: ModularSettings, start: Start, low: Arra
 class _Site:
     """A robot on the ground at a start, among things: the obstacles, and then the lights."""
 
-    def __init__(
-        self, body: Body, world: ModularSettings, frame: Frame, low: Array, high: Array
-    ) -> None:
-        self._body, self._world, self.frame = body, world, frame
+    def __init__(self, body: Body, world: ModularSettings, frame: Frame, start: Start) -> None:
+        low, high = outline(body, start.heading)
+        self._body, self._world, self.frame, self.bottom = body, world, frame, low[2]
         self._low, self._high = low + frame.position, high + frame.position
         self.lows, self.highs = _bounding_boxes(world)
 

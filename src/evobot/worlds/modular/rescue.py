@@ -9,21 +9,19 @@ from evobot.robot.geometry import Frame, quaternion_of
 from evobot.worlds.modular.agent import IN_TROUBLE, LOST, NOTHING, Agent, Batch
 from evobot.worlds.modular.group import span
 from evobot.worlds.modular.placement import place
-from evobot.worlds.modular.rigging import Setting
+from evobot.worlds.modular.rigging import WorldCopy
 from evobot.worlds.modular.scenery import movable_box
 from evobot.worlds.modular.settings import Start
 
 
-def rescue(batch: Batch, setting: Setting, group: list[Agent], number: int) -> None:
+def rescue(batch: Batch, copy: WorldCopy, group: list[Agent], number: int) -> None:
     """Meet the request of one of a world's robots."""
-    agent, body = group[number], setting.robots[number].body
+    agent, body = group[number], copy.robots[number].body
     if agent["request"] == IN_TROUBLE:
-        _put_everything_back(batch, setting, group)
+        _put_everything_back(batch, copy, group)
         return
     frame = (
-        setting.placement.frames[number]
-        if agent["request"] == LOST
-        else _upright(setting, agent, number)
+        copy.placement.frames[number] if agent["request"] == LOST else _upright(copy, agent, number)
     )
     position, room = frame.position.copy(), span(body)
     others = np.array([other["last_position"] for other in group if other is not agent]).reshape(
@@ -34,17 +32,17 @@ def rescue(batch: Batch, setting: Setting, group: list[Agent], number: int) -> N
     _stand(batch, agent, Frame(position, frame.axes))
 
 
-def _put_everything_back(batch: Batch, setting: Setting, group: list[Agent]) -> None:
+def _put_everything_back(batch: Batch, copy: WorldCopy, group: list[Agent]) -> None:
     """Nothing can be trusted once the solver has failed."""
-    movable = (movable_box(box) for box in setting.placement.obstacles if box.is_movable)
+    movable = (movable_box(box) for box in copy.placement.obstacles if box.is_movable)
     for member, box in zip(group[0].boxes, movable, strict=True):
         batch.scene.place(member, box.position, box.orientation)
-    for agent, frame in zip(group, setting.placement.frames, strict=True):
+    for agent, frame in zip(group, copy.placement.frames, strict=True):
         _stand(batch, agent, frame)
     batch.scene.worlds["trouble"][group[0]["world"]] = 0
 
 
-def _upright(setting: Setting, agent: Agent, number: int) -> Frame:
+def _upright(copy: WorldCopy, agent: Agent, number: int) -> Frame:
     """Where it lies, and facing the same way."""
     w, x, y, z = agent["last_orientation"].tolist()
     ahead, left = 1 - 2 * (y * y + z * z), 2 * (x * y + w * z)
@@ -53,8 +51,8 @@ def _upright(setting: Setting, agent: Agent, number: int) -> Frame:
     here = Start.model_construct(
         position=position, heading=heading if ahead >= 0 else 180 - heading
     )
-    scenery = {"on_overlap": "elevate", "obstacles": setting.placement.obstacles}
-    return place(setting.robots[number].body, setting.world.model_copy(update=scenery), here).frame
+    scenery = {"on_overlap": "elevate", "obstacles": copy.placement.obstacles}
+    return place(copy.robots[number].body, copy.world.model_copy(update=scenery), here).frame
 
 
 def _stand(batch: Batch, agent: Agent, frame: Frame) -> None:

@@ -1,20 +1,24 @@
-"""Setting robots down, and wiring their sensors, brains and motors to the engine."""
+"""WorldCopy robots down, and wiring their sensors, brains and motors to the engine."""
 
+import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.engine.lanes import WIDTH
+from evobot.engine.lanes import WIDTH, Table
 from evobot.engine.scene import Member, Scene
 from evobot.engine.solver import Solver
+from evobot.robot.body import Body
+from evobot.robot.brain import Layout
 from evobot.robot.cpg import couplings
 from evobot.robot.geometry import quaternion_of
 from evobot.robot.network import Network
-from evobot.robot.robot import Robot, sensor_inputs
+from evobot.robot.robot import Robot
+from evobot.robot.senses import inputs_at
 from evobot.worlds.modular import odometry
 from evobot.worlds.modular.agent import (
     RUNNING,
@@ -28,7 +32,7 @@ from evobot.worlds.modular.agent import (
 )
 from evobot.worlds.modular.falling import abyss_of
 from evobot.worlds.modular.injuries import timetable
-from evobot.worlds.modular.model import Model, model_of
+from evobot.worlds.modular.model import model_of
 from evobot.worlds.modular.motors import BURNOUT_WINDOW
 from evobot.worlds.modular.placement import Placement
 from evobot.worlds.modular.scenery import movable_box, scenery_of
@@ -49,7 +53,7 @@ _CHANGING = (
 )
 
 
-class Setting(NamedTuple):
+class WorldCopy(NamedTuple):
     """One copy of a world, and the robots in it.
 
     Attributes:
@@ -65,52 +69,36 @@ class Setting(NamedTuple):
     seeds: Sequence[int]
 
 
-def rig(settings: Sequence[Setting], is_life: bool) -> Batch:
+def rig(copies: Sequence[WorldCopy], is_life: bool) -> Batch:
     """Up to `WIDTH` copies of a world, which differ by no more than variation can make them."""
-    world = settings[0].world
-    robots = [
-        (w, n, model_of(robot.body))
-        for w, one in enumerate(settings)
-        for n, robot in enumerate(one.robots)
-    ]
-    poses = [(frame.position, frame.axes) for one in settings for frame in one.placement.frames]
-    orientations = quaternion_of(np.array([axes for _, axes in poses]))
-    members = [
-        Member(
-            model.mechanism,
-            w,
-            position,
-            orientation,
-            own.friction,
-            own.mass_scale,
-            own.motor_strength,
-        )
-        for (w, _, model), (position, _), orientation in zip(
-            robots, poses, orientations, strict=True
-        )
-        for own in [settings[w].world]
-    ]
-    boxes = _movable_boxes(settings)
+    world = copies[0].world
+    members = [member for w, copy in enumerate(copies) for member in _members(copy, w)]
+    boxes = _movable_boxes(copies)
     scenery, solver = scenery_of(world.terrain, world.obstacles), SOLVERS[world.solver]
     scene = Scene(
         [members, boxes], scenery, solver, world.gravity, world.time_step, len(world.lights)
     )
-    first_box, box_worlds = (
-        -(-len(members) // WIDTH) * WIDTH,
-        np.array([box.world for box in boxes]),
-    )
-    intensities = [_furnish(scene, w, one) for w, one in enumerate(settings)]
-    agents = []
-    for number, (w, n, model) in enumerate(robots):
-        agent = _agent(settings[w], n, model, is_life)
-        agent.put(member=number, world=w, intensities=intensities[w])
-        agent.put(boxes=first_box + np.flatnonzero(box_worlds == w))
-        agent.put(last_position=poses[number][0], last_orientation=orientations[number])
-        agents.append(agent)
+    first_box = math.ceil(len(members) / WIDTH) * WIDTH
+    agents: list[Agent] = []
+    for w, copy in enumerate(copies):
+        intensities = _furnish(scene, w, copy)
+        own_boxes = np.array([first_box + n for n, box in enumerate(boxes) if box.world == w], int)
+        for number in range(len(copy.robots)):
+            agent, member = _agent(copy, number, is_life), members[len(agents)]
+            agent.put(member=len(agents), world=w, intensities=intensities, boxes=own_boxes)
+            agent.put(last_position=member.position, last_orientation=member.orientation)
+            agents.append(agent)
     return Batch(scene=scene, agents=agents, rules=_rules(world, is_life))
 
 
-def _movable_boxes(settings: Sequence[Setting]) -> list[Member]:
+def _members(copy: WorldCopy, number: int) -> Iterator[Member]:
+    """The robots of the copy that has this number in its scene."""
+    drawn = copy.world.friction, copy.world.mass_scale, copy.world.motor_strength
+    for robot, (position, axes) in zip(copy.robots, copy.placement.frames, strict=True):
+        yield Member(model_of(robot.body).mechanism, number, position, quaternion_of(axes), *drawn)
+
+
+def _movable_boxes(copies: Sequence[WorldCopy]) -> list[Member]:
     """Each box's copies are side by side, since they tend to be awake at the same time."""
     by_world = [
         [
@@ -118,58 +106,66 @@ def _movable_boxes(settings: Sequence[Setting]) -> list[Member]:
             for obstacle in one.placement.obstacles
             if obstacle.is_movable
         ]
-        for w, one in enumerate(settings)
+        for w, one in enumerate(copies)
     ]
     return [box for copies in itertools.zip_longest(*by_world) for box in copies if box]
 
 
-def _furnish(scene: Scene, number: int, setting: Setting) -> NDArray[np.float64]:
+def _furnish(scene: Scene, number: int, copy: WorldCopy) -> NDArray[np.float64]:
     """Put in a world's lights, and take out the obstacles that were in the way."""
-    placement, balls = setting.placement, scene.worlds.balls
+    placement, balls = copy.placement, scene.worlds.balls
     if lights := placement.lights:
         balls["centre"][: len(lights), :, number] = [light.position for light in lights]
         balls["radius"][: len(lights), number] = LIGHT_RADIUS
     if placement.removed:
         kept = set(placement.obstacles)
-        fixed = (obstacle for obstacle in setting.world.obstacles if not obstacle.is_movable)
+        fixed = (obstacle for obstacle in copy.world.obstacles if not obstacle.is_movable)
         scene.worlds.is_absent[:][:, number] = [obstacle not in kept for obstacle in fixed]
     return np.array([light.intensity for light in lights], float)
 
 
-def _agent(setting: Setting, number: int, model: Model, is_life: bool) -> Agent:
-    world, robot = setting.world, setting.robots[number]
-    layout, index = robot.brain.layout, robot.body.index
-    links = [model.first_joints[index[part]] + n for part, n in layout.outputs]
-    inputs, target = sensor_inputs(robot), setting.placement.target
+def _agent(copy: WorldCopy, number: int, is_life: bool) -> Agent:
+    world, robot, target = copy.world, copy.robots[number], copy.placement.target
+    body, layout, model = robot.body, robot.brain.layout, model_of(robot.body)
+    channels, drives = _wiring(body, layout)
     window = 0
     if world.limits.motor_reversals is not None and not is_life:
         window = max(1, math.floor(BURNOUT_WINDOW * world.control_frequency + 1e-6))
-    return Agent(
+    agent = Agent(
         mounts=model.mounts,
         links=model.links,
         hinges=model.mechanism.hinges,
-        channels=Channel.table(
-            len(layout.inputs),
-            kind=[CODES[one.sensor] for one in inputs],
-            part=[index[address.part] for address in layout.inputs],
-            number=[one.place for one in inputs],
-        ),
-        drives=Drive.table(
-            len(links), link=links, is_servo=model.mechanism.hinges["servo_speed"][links] > 0
-        ),
-        neurons=Neurons(**Network.of(robot.brain, couplings(robot.body, layout))._asdict()),
+        channels=channels[:].copy(),
+        drives=drives[:].copy(),
+        neurons=Neurons(**Network.of(robot.brain, couplings(body, layout))._asdict()),
         strikes=timetable(robot, world, number),
-        abyss=abyss_of(robot.body, world, setting.placement),
-        goal=(*target, 0.0) if target else (0.0, 0.0, 0.0),
-        goal_radius=world.targets.radius if target and world.targets else 0.0,
-        seed=setting.seeds[number],
-        ending=Ending.OVERLAP.value if setting.placement.blocked else RUNNING,
-        targets=np.full(window * len(links), math.nan),
+        abyss=abyss_of(body, world, copy.placement),
+        seed=copy.seeds[number],
+        ending=Ending.OVERLAP.value if copy.placement.blocked else RUNNING,
+        targets=np.array([math.nan] * (window * len(drives))),
         trail=np.zeros((max(1, round(odometry.WINDOW / world.control_step)), 3)),
-        grounded=np.zeros(len(index), np.int64),
-        last_grounded=np.zeros(len(index), np.int64),
+        grounded=np.zeros(len(body.parts), np.int64),
+        last_grounded=np.zeros(len(body.parts), np.int64),
         path=np.empty((0 if is_life else world.steps, 3)),
     )
+    if target and world.targets:
+        agent.put(goal=(*target, 0.0), goal_radius=world.targets.radius)
+    return agent
+
+
+@functools.lru_cache(maxsize=256)
+def _wiring(body: Body, layout: Layout) -> tuple[Table[Channel], Table[Drive]]:
+    """Where a brain's inputs come from, and where its outputs go. Each agent changes a copy."""
+    model, inputs = model_of(body), inputs_at(body, layout.inputs)
+    channels = Channel.table(
+        len(inputs),
+        kind=[CODES[one.sensor] for one in inputs],
+        part=[body.index[address.part] for address in layout.inputs],
+        number=[one.place for one in inputs],
+    )
+    links = [model.first_joints[body.index[part]] + n for part, n in layout.outputs]
+    is_servo = model.mechanism.hinges["servo_speed"].take(links) > 0
+    return channels, Drive.table(len(links), link=links, is_servo=is_servo)
 
 
 def _rules(world: ModularSettings, is_life: bool) -> Rules:

@@ -1,5 +1,6 @@
 """The `[world]` table for modular robots. Lengths are in metres, and angles in degrees."""
 
+import functools
 import math
 from typing import Annotated, Literal, Self
 
@@ -222,9 +223,14 @@ class ModularSettings(Settings):
     @property
     def steps(self) -> int:
         """RoboGen's single-precision clock often adds one, and scripts count on that."""
-        step = np.float32(self.time_step)
-        return math.ceil(float(np.float32(self.nominal_steps) * step) / float(step))
+        return _clocked_steps(self.nominal_steps, self.time_step)
 
     @property
     def steps_per_control(self) -> int:
         return round(1 / (self.control_frequency * self.time_step))
+
+
+@functools.lru_cache(maxsize=64)
+def _clocked_steps(nominal_steps: int, time_step: float) -> int:
+    step = np.float32(time_step)
+    return math.ceil(float(np.float32(nominal_steps) * step) / float(step))

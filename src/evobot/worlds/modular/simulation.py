@@ -20,7 +20,7 @@ from evobot.worlds.modular.episode import Episode, Runner, run
 from evobot.worlds.modular.model import size_of
 from evobot.worlds.modular.placement import place
 from evobot.worlds.modular.readings import BodyReadings
-from evobot.worlds.modular.rigging import Setting
+from evobot.worlds.modular.rigging import WorldCopy
 from evobot.worlds.modular.settings import ModularSettings, Start
 from evobot.worlds.modular.targets import with_target
 from evobot.worlds.modular.variation import case_of, conditions
@@ -57,14 +57,14 @@ class ModularSimulation:
     onlooker: Callable[[], None] | None = None
 
     def __init__(
-        self, settings: Sequence[Setting], is_life: bool, entries: Sequence[Entry]
+        self, copies: Sequence[WorldCopy], is_life: bool, entries: Sequence[Entry]
     ) -> None:
         """Use `of_trials`, `of_lives` or `of_group`. There is an entry for each robot."""
-        self._arguments, self._seed = (settings, is_life, entries), entries[0].seed
+        self._arguments, self._seed = (copies, is_life, entries), entries[0].seed
         self._runners, episodes = [], {}
-        for places, runner in _runners(settings, is_life):
+        for places, runner in _runners(copies, is_life):
             self._runners.append(runner)
-            for number, n in enumerate(places if len(settings) > 1 else range(len(entries))):
+            for number, n in enumerate(places if len(copies) > 1 else range(len(entries))):
                 episodes[n] = Episode(runner, number, entries[n].trial, entries[n].seed)
         self.episodes = [episodes[n] for n in range(len(entries))]
 
@@ -231,31 +231,31 @@ def by_size(robots: Iterable[Robot]) -> Iterator[list[int]]:
     )
 
 
-def _runners(settings: Sequence[Setting], is_life: bool) -> Iterator[tuple[list[int], Runner]]:
-    """Each comes with the places of the settings that it runs."""
-    if settings[0].world.engine == "mujoco":
+def _runners(copies: Sequence[WorldCopy], is_life: bool) -> Iterator[tuple[list[int], Runner]]:
+    """Each comes with the places of the copies that it runs."""
+    if copies[0].world.engine == "mujoco":
         from evobot.worlds.modular.mujoco_engine import MujocoRunner  # It needs an extra.
 
-        yield from (([n], MujocoRunner([one], is_life)) for n, one in enumerate(settings))
+        yield from (([n], MujocoRunner([one], is_life)) for n, one in enumerate(copies))
         return
-    for places in by_size(setting.robots[0] for setting in settings):
-        yield places, Runner([settings[n] for n in places], is_life)
+    for places in by_size(copy.robots[0] for copy in copies):
+        yield places, Runner([copies[n] for n in places], is_life)
 
 
-def _trial(world: ModularSettings, robot: Robot, trial: int, seed: int) -> Setting:
+def _trial(world: ModularSettings, robot: Robot, trial: int, seed: int) -> WorldCopy:
     own, start = conditions(world, trial, seed)
     # No draw moves an obstacle, and what is known of the undrawn world's is cached.
     placement = with_target(place(robot.body, world, start), own.targets, start, trial, seed)
-    return Setting(own, placement, [robot], [derived_seed(seed, "noise", trial)])
+    return WorldCopy(own, placement, [robot], [derived_seed(seed, "noise", trial)])
 
 
 def _life(
     world: ModularSettings, robots: Sequence[Robot], starts: Sequence[Start], seed: int
-) -> Setting:
+) -> WorldCopy:
     placement = place(robots[0].body, world, *starts)
     with located("world.starts"):
         group.refuse_blocked(placement)
-    return Setting(
+    return WorldCopy(
         world, placement, robots, [derived_seed(seed, "life", n) for n in range(len(robots))]
     )
 

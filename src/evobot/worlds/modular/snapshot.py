@@ -10,7 +10,7 @@ from evobot.engine.algebra import product
 from evobot.engine.lanes import Quaternion, Table, Vector, stage
 from evobot.engine.pack import FEATURES, origin_of
 from evobot.engine.scene import member_of
-from evobot.robot.assembly import assemble, solids_of
+from evobot.robot.assembly import links_of, solids_of
 from evobot.robot.body import Body
 from evobot.robot.geometry import Array, Frame, Solids, composed, matrix_of, turned
 from evobot.worlds.modular.agent import Agent, Batch, body_of, position_of
@@ -62,11 +62,11 @@ def link_frames(snapshot: np.void) -> Frame:
 def bounding_box(body: Body, snapshot: np.void) -> Array:
     """The low and the high corner of the box around all a robot's shapes."""
     solids, _ = solids_of(body)
-    links = [one.links[shape.link] for one in assemble(body) for shape in one.part.geometry.shapes]
+    parts = zip(body.geometries, links_of(body), strict=True)
+    links = [own[shape.link] for geometry, own in parts for shape in geometry.shapes]
     origins, turns = (column[links] for column in link_frames(snapshot))
     centres, axes = origins + turned(turns, solids.centres), composed(turns, solids.axes)
-    lows, highs = Solids(centres, axes, solids.sizes, solids.is_cylinder).extents()
-    return np.array([lows.min(axis=0), highs.max(axis=0)])
+    return np.array(Solids(centres, axes, solids.sizes, solids.is_cylinder).bounds())
 
 
 @stage
