@@ -33,6 +33,14 @@ def test_code_is_cached_and_a_damaged_cache_mends_itself(tmp_path):
     assert run(tmp_path, tmp_path / "cache").stdout == "42 1.0 cached\n"
 
 
+def test_a_module_that_has_moved_does_not_load_what_it_cached_before(tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "loops.py").write_text(PROGRAM)
+    assert run(tmp_path, tmp_path / "cache", "import old.loops").stdout == "42 1.0 compiled\n"
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert run(tmp_path, tmp_path / "cache", "import new.loops").stdout == "42 1.0 compiled\n"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it limits the size of files")
 @pytest.mark.parametrize(("cache", "first"), [("program.py/cache", ""), ("cache", FULL_DISK)])
 def test_a_cache_that_cannot_be_written_is_one_warning(tmp_path, cache, first):

@@ -74,8 +74,12 @@ class CacheBySource(UserWideCacheLocator):  # type: ignore[misc]
     """Names each cache folder after all the source that it may contain, wherever that is installed.
 
     Numba only notices changes to a function's own file, and would go on running old copies of
-    what it calls in others.
+    what it calls in others. The module's name counts too, since cached code imports it.
     """
+
+    def __init__(self, function: object, file: str) -> None:
+        super().__init__(function, file)
+        self._module = function.__module__
 
     @classmethod
     def from_function(cls, function: object, file: str) -> Self:
@@ -83,7 +87,8 @@ class CacheBySource(UserWideCacheLocator):  # type: ignore[misc]
         return cls(function, file)
 
     def get_cache_path(self) -> str:
-        return str(_cache_root() / numba.__version__ / _fingerprint(Path(self._py_file)))
+        folder = f"{self._module}-{_fingerprint(Path(self._py_file))}"
+        return str(_cache_root() / numba.__version__ / folder)
 
 
 def inlined(function: Function) -> Function:

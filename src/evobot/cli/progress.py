@@ -41,7 +41,8 @@ class Meter:
         facts = [f"{progress.evaluations:,} evaluations"]
         if progress.best_fitness is not None:
             facts.insert(0, f"best {progress.best_fitness:.4g}")
-        if progress.fraction > earlier.fraction and now > then:
+        has_moved = now > then and progress.evaluations > earlier.evaluations
+        if has_moved and earlier.fraction < progress.fraction < 1:
             rate = (progress.evaluations - earlier.evaluations) / (now - then)
             left = (1 - progress.fraction) * (now - then) / (progress.fraction - earlier.fraction)
             facts += [f"{rate:,.0f}/s", f"{datetime.timedelta(seconds=round(left))} left"]
