@@ -86,6 +86,13 @@ def test_a_study_compares_encodings_each_with_its_own_settings():
     assert evobot.open_run("study/runs/condition2-seed1").experiment.evolution.cppn.max_nudge == 0.3
 
 
+def test_an_empty_array_comes_back_with_its_shape():
+    changes = mine("rng.random(3)", "np.empty((0, 3))")
+    source = Path("mine.py").read_text().replace("in phases:", "in phases.sum(axis=0) + 0.5:")
+    Path("mine.py").write_text(source)
+    assert len(made_up_run("l-system", Path("run"), changes).champion.motors) == 3
+
+
 def test_an_experiment_keeps_a_class_from_python():
     exec(SOURCE, space := {})
     experiment = evobot.load_experiment("l-system", mine() | {"evolution.encoding": space["Snake"]})

@@ -107,7 +107,7 @@ def test_a_perceptron_gives_the_commands_that_it_gave_in_the_arena(shape, tmp_pa
     rng = np.random.default_rng(2)
     controller = controller.with_weights(rng.uniform(-2, 2, len(controller.weights)))
     starts, seeds = arena.floor.marked_starts[:1], np.ones(1, np.uint64)
-    log = ArenaSimulation(arena, [controller], starts, seeds, together=False).advance(300)
+    log = ArenaSimulation(arena, controller, starts, seeds, together=False).advance(300)
     kinds = [kind for kind in ("proximity", "light") if kind in controller.sensors]
     inputs = np.hstack([getattr(log, kind)[:, 0] for kind in kinds])
     outputs = compiled_outputs(onboard_files(controller), tmp_path, inputs, motors=2)

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from evobot.errors import located
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files of the same names.")]
 Seed = Annotated[int | None, typer.Option(help="The random seed, in place of the experiment's.")]
@@ -62,4 +64,5 @@ def changes_in(settings: list[str] | None) -> dict[str, Any]:
     """What `--set` gave, as `changes=` takes it."""
     from evobot.experiment.draft import parse_change
 
-    return dict(map(parse_change, settings or ()))
+    with located("--set"):
+        return dict(map(parse_change, settings or ()))

@@ -119,7 +119,7 @@ def trial_replay(
     world: ArenaWorld, scored: ScoredRobot, start: int, caption: tuple[str, ...]
 ) -> Replay:
     arena, controller = world.settings, scored.robot
-    simulation = validation_trials(arena, controller, [controller.weights], [scored.seed])
+    simulation = validation_trials(arena, [controller], [scored.seed])
     reward, own = scored.reward and scored.reward.fresh(), slice(start, start + 1)
     steps = (simulation.advance(1) for _ in range(world.validation_steps))
     moments = (Moment(one, reward(one) if reward else one.translation) for one in steps)

@@ -88,13 +88,15 @@ class Cppn(NamedTuple):
         """Answer many queries at once: (INPUTS, n) values give (outputs, n)."""
         weights = self._weights()
         from_inputs, from_nodes = weights[:, :INPUTS] @ inputs, weights[:, INPUTS:]
-        values = np.zeros_like(from_inputs)
+        values, last_sums = np.zeros_like(from_inputs), np.full_like(from_inputs, np.nan)
         for _ in range(UPDATES):
-            sums = zip(self.nodes, from_inputs + from_nodes @ values, strict=True)
-            updated = np.array([FUNCTIONS[n.function](x, n.slope, n.shift) for n, x in sums])
-            if np.array_equal(updated, values):
+            sums = from_inputs + from_nodes @ values
+            if not (changed := np.flatnonzero((sums != last_sums).any(axis=1)).tolist()):
                 break
-            values = updated
+            for n in changed:
+                node = self.nodes[n]
+                values[n] = FUNCTIONS[node.function](sums[n], node.slope, node.shift)
+            last_sums = sums
         return values[: self.outputs]
 
     def _weights(self) -> Array:
@@ -127,7 +129,7 @@ class Innovations:
         return CppnLink(self._links[source, target], source, target, weight)
 
     def node_id(self, split: tuple[int, int], cppn: Cppn) -> int:
-        """For a node that splits a link of `cppn`, which may have split the same link before."""
+        """The id for a node that splits a link of `cppn`, which may have split that link before."""
         known = {node for node, its_split in self._splits.items() if its_split == split}
         if unused := known - {node.id for node in cppn.hidden}:
             return min(unused)
@@ -161,7 +163,7 @@ class CppnOperators:
         return _reweighted(fitter, pairs.mean(axis=1))
 
     def mutated(self, cppn: Cppn) -> tuple[Cppn, tuple[str, ...]]:
-        """After one mutation, drawn from those that can act; and its name, if there was one."""
+        """Apply one mutation, drawn from those that can act. Returns its name too, if any could."""
         odds = self._settings.mutations.possible
         while odds:
             name = self._drawn(odds)

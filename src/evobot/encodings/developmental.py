@@ -1,5 +1,6 @@
 """The CPPN encoding: a pattern over space, which grows a body and paints a brain onto it."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,7 @@ def grown_body(cppn: Cppn, settings: BodyVariation, origin: Origin) -> Body:
 
     A part that would not fit the board, or would run through another, is left out.
     """
-    body = bare_core(origin).body
+    body = _core(origin)
     hosts, depth = [body.root], 0
     while slots := [(host, slot) for host in hosts for slot in body.free_slots(host)]:
         answers = cppn.query(np.array([_slot_query(body, *slot, depth) for slot in slots]).T).T
@@ -108,6 +109,11 @@ def grown_body(cppn: Cppn, settings: BodyVariation, origin: Origin) -> Body:
     return body
 
 
+@functools.lru_cache(maxsize=16)
+def _core(origin: Origin) -> Body:
+    return bare_core(origin).body
+
+
 def _slot_query(body: Body, host: Part, slot: int, depth: int) -> list[float]:
     """Where a slot is, how far from the middle and along the limb, and whether it is on a joint."""
     own = host.geometry.slots[slot + host.type.first_child_slot]
@@ -118,19 +124,20 @@ def _slot_query(body: Body, host: Part, slot: int, depth: int) -> list[float]:
 def _part(
     name: str, host: Part, slot: int, answer: Array, settings: BodyVariation, planar: bool
 ) -> Part:
-    kind = _part_types(settings)[answer[_FIRST_TYPE:].argmax()]
+    kind = _part_types(settings.parts)[answer[_FIRST_TYPE:].argmax()]
     shares = answer[_SIZE], answer[_BEND], 0
     ranges = zip(free_parameters(kind, planar), shares, strict=False)
     values = tuple(float(p.low + share * (p.high - p.low)) for p, share in ranges)
     return Part(name, kind, host.id, slot, int(answer[_IS_TURNED] > 0.5), values)
 
 
-def _part_types(settings: BodyVariation) -> list[PartType]:
-    return [part_type(name) for name in dict.fromkeys(settings.parts)]
+@functools.cache
+def _part_types(names: tuple[str, ...]) -> list[PartType]:
+    return [part_type(name) for name in dict.fromkeys(names)]
 
 
 def _with_those_that_fit(body: Body, parts: list[Part], most: int, origin: Origin) -> Body:
-    """Usually all do, which takes one check to find."""
+    """Add each part in turn if it fits. Most do, so they are checked by halves and not singly."""
     if not parts or len(body.parts) >= most:
         return body
     if len(body.parts) + len(parts) <= most:
@@ -140,8 +147,9 @@ def _with_those_that_fit(body: Body, parts: list[Part], most: int, origin: Origi
             return body
         if not origin.board.excess(larger, 0) and not overlapping_parts(larger):
             return larger
-    for part in parts if len(parts) > 1 else ():
-        body = _with_those_that_fit(body, [part], most, origin)
+    half = len(parts) // 2
+    for some in (parts[:half], parts[half:]) if half else ():
+        body = _with_those_that_fit(body, some, most, origin)
     return body
 
 
@@ -170,7 +178,7 @@ class CppnEncoding(ConfiguredEncoding[Cppn]):
 
     def __init__(self, settings: EncodingSettings, origin: Origin) -> None:
         super().__init__(settings, origin)
-        self._substrate, self.outputs = None, _FIRST_TYPE + len(_part_types(settings.body))
+        self._substrate, self.outputs = None, _FIRST_TYPE + len(_part_types(settings.body.parts))
         if isinstance(origin.ancestor, Robot):
             self._substrate = Substrate(origin.ancestor, settings.brain)
             self.outputs = _BRAIN_OUTPUTS
@@ -182,9 +190,7 @@ class CppnEncoding(ConfiguredEncoding[Cppn]):
         """One with no hidden node. If it grows no motor, it is drawn again, a few times."""
         for _ in range(REGROWTHS):
             cppn = operators.minimal(self.outputs)
-            if self._substrate or motor_addresses(
-                grown_body(cppn, self.settings.body, self.origin)
-            ):
+            if self._substrate or motor_addresses(self._grown(cppn)):
                 break
         return cppn
 
@@ -197,9 +203,12 @@ class CppnEncoding(ConfiguredEncoding[Cppn]):
     def develop(self, genotype: Cppn) -> Robot:
         if self._substrate:
             return self._substrate.paint(genotype)
-        body, brain = grown_body(genotype, self.settings.body, self.origin), self.settings.brain
-        robot = with_neurons(body, genotype, brain)
+        brain = self.settings.brain
+        robot = with_neurons(self._grown(genotype), genotype, brain)
         return Substrate(robot, brain).paint(genotype) if robot.motors else robot
+
+    def _grown(self, cppn: Cppn) -> Body:
+        return grown_body(cppn, self.settings.body, self.origin)
 
     def to_data(self, genotype: Cppn) -> Any:
         return genotype.to_lists()

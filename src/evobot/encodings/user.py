@@ -98,11 +98,13 @@ class UserEncoding(ConfiguredEncoding[str]):
 
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray):
-        return {_ARRAY: value.tolist(), "dtype": str(value.dtype)}
+        return {_ARRAY: value.tolist(), "dtype": str(value.dtype), "shape": value.shape}
     if isinstance(value, np.generic):
         return value.item()
     raise TypeError(value)
 
 
 def _array_or_table(table: dict[str, Any]) -> object:
-    return np.array(table[_ARRAY], table["dtype"]) if _ARRAY in table else table
+    if _ARRAY not in table:
+        return table
+    return np.array(table[_ARRAY], table["dtype"]).reshape(table["shape"])

@@ -32,7 +32,7 @@ def check_task(task: str | File, style: Style, worlds: WorldSet) -> None:
 
 
 def check_measures(evolution: OfflineEvolution, task: Style, worlds: WorldSet) -> None:
-    """For a built-in task. What a user's task measures is known only once it has scored."""
+    """Refuse a measure that a built-in task lacks. A user's task is checked by its scores."""
     known = worlds.measure_names(next(row.measures for row in TASKS if row.task is task))
     for name, key in evolution.measures.items():
         if name not in known and re.sub(r"_[1-9]\d*", "_1", name, count=1) not in known:

@@ -80,13 +80,13 @@ class Draft:
 
     @classmethod
     def from_robogen(cls, file: File) -> "Draft":
-        """From the configuration of RoboGen's evolver, or of its simulator."""
+        """Read the configuration of RoboGen's evolver, or of its simulator."""
         read = read_configuration(file)
         data = cls("", {}).changed(read.values).data
         return cls(Path(file.name).stem, data, read.locate, sources=tuple(read.sources))
 
     def received(self) -> "Draft":
-        """As part of a run, which anyone may have made: only what the user knows is trusted."""
+        """A copy for settings that came in a run, whose code and port may not be the user's own."""
 
         def find(name: str) -> File:
             file = self.find_file(name)
@@ -97,7 +97,7 @@ class Draft:
     def changed(
         self, changes: Mapping[str, Any], origin: Callable[[Key], str] = in_changes
     ) -> "Draft":
-        """With other values for dotted keys; None removes one. Paths are the working folder's."""
+        """A copy with other values; None removes one. Their paths start at the working folder."""
         data, changes = _plain(self.data), self._with_one_budget(_plain(changes))
         changes = {**dict.fromkeys(self._left_behind(changes)), **changes}
         for name, value in changes.items():
@@ -118,13 +118,13 @@ class Draft:
         )
 
     def _with_one_budget(self, changes: Mapping[str, Any]) -> Mapping[str, Any]:
-        """A new budget replaces the old, of either kind, which might otherwise cut it short."""
+        """Make a new budget replace the old, of either kind, which might cut it short."""
         is_new = [changes.get(f"evolution.{budget}") is not None for budget in BUDGETS]
         old = (f"evolution.{b}" for b in BUDGETS if holds(self.data, ("evolution", b)))
         return {**dict.fromkeys(old), **changes} if any(is_new) else changes
 
     def _left_behind(self, changes: Mapping[str, Any]) -> list[str]:
-        """A new scheme sets aside those of the old one's settings that it does not have."""
+        """The keys to drop when the scheme changes, because only the old scheme has them."""
         table, new = self.data.get("evolution"), changes.get(SCHEMES.tag)
         if not isinstance(table, dict) or not isinstance(new, str) or new not in SCHEMES.forms:
             return []
@@ -148,9 +148,8 @@ class Draft:
         for key, error in unused.items():
             if not key.startswith("evolution."):
                 raise error
-            experiment._set_aside[key] = functools.reduce(
-                dict.__getitem__, key.split("."), self.data
-            )
+            written = functools.reduce(dict.__getitem__, key.split("."), self.data)
+            experiment._set_aside[key] = written
         return experiment
 
     def _checked(self) -> Experiment:
@@ -205,7 +204,7 @@ def parse_change(text: str) -> tuple[str, Any]:
     """Read `section.key=value`. The value is TOML, or else bare text; none at all means None."""
     name, equals, value = (piece.strip() for piece in text.partition("="))
     if not name or not equals:
-        raise EvobotError(f"{quoted(text)} is not a setting; write section.key=value", "--set")
+        raise EvobotError(f"{quoted(text)} is not a setting; write section.key=value")
     if value.lower() in ("true", "false"):
         return name, value.lower() == "true"
     if re.fullmatch(r"\d{1,9}[eE]\d", value):

@@ -45,7 +45,7 @@ _READERS: dict[str, Callable[[dict[str, Any]], AnyRobot]] = {
 
 
 def from_document(data: dict[str, Any]) -> AnyRobot:
-    """From the JSON of one of our own formats."""
+    """The robot in the JSON of one of our own formats."""
     name = str(data.get("format"))
     if name not in _READERS:
         raise EvobotError(f"there is no format {quoted(name)}; {suggestion(name, _READERS)}")
@@ -89,13 +89,13 @@ def _overlap(one: Part, other: Part) -> str:
 
 
 def file_of(robot: AnyRobot) -> File:
-    """For a robot that was given as an object. Other robots' files have other names."""
+    """A file for a robot that was given as an object, named after its content."""
     content = robot_file(robot, "evobot")
     return File(f"robot-{hashlib.blake2b(content, digest_size=4).hexdigest()}.json", content)
 
 
 def holds_controller(file: File) -> bool:
-    """Tells without assembling a body, which takes settings, and may warn."""
+    """Whether it is a controller's file. No body is assembled, since that may warn."""
     if not _is_json(file):
         return False
     with located(file.name):

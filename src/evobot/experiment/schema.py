@@ -227,7 +227,7 @@ def scheme_of(experiment: Experiment) -> SchemeSettings | None:
 
 
 def worlds_of(experiment: Experiment) -> WorldSet:
-    """By default, a fresh trial under a reward lasts ten times as long as an on-line test."""
+    """The experiment's worlds. The scheme decides how long a fresh trial is, unless they do."""
     usual = (scheme_of(experiment) or SchemeSettings()).validation_steps
     worlds = {
         name: WORLDS[table.kind](table, getattr(table, "validation_steps", None) or usual)
@@ -237,7 +237,7 @@ def worlds_of(experiment: Experiment) -> WorldSet:
 
 
 def world_of(experiment: Experiment) -> World[Any, Any]:
-    """The first, if there are several."""
+    """The experiment's world, or the first of several."""
     return worlds_of(experiment).first
 
 
@@ -253,7 +253,7 @@ def style_of(experiment: Experiment) -> Style:
 
 
 def built_in_task(experiment: Experiment) -> Style | None:
-    """None if the task is a user's."""
+    """The class of the experiment's task; None if the task is a user's."""
     tasks = built_in_tasks(experiment.world.kind, style_of(experiment))
     return tasks.get(experiment.task) if isinstance(experiment.task, str) else None
 

@@ -18,7 +18,6 @@ MAX_RUNS = 100_000
 
 Grid = dict[str, list[Any]]
 
-
 _FILE_NAME = re.compile(rf"(?!{FROM_PYTHON}).*(/.*|\.[A-Za-z]+)", re.DOTALL)
 
 
@@ -28,9 +27,8 @@ def _grid(table: object, info: pydantic.ValidationInfo) -> Grid:
     def opened(key: str, value: Any) -> Any:
         if value is None:
             raise SettingError(key, "None is not a value; give the default itself")
-        if key.endswith(("algorithm", "encoding")) and not isinstance(
-            value, str | int | os.PathLike
-        ):
+        is_object = not isinstance(value, str | int | os.PathLike)
+        if is_object and key.endswith(("algorithm", "encoding")):
             return open_plugin(value, info)
         if key.endswith("repertoire"):
             return open_repertoire(value, info)

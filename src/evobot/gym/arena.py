@@ -2,12 +2,9 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-from numpy.typing import NDArray
-
 from evobot.drawing.replay import Replay
 from evobot.experiment.evaluator import Evaluator
-from evobot.gym.rollouts import COMPLETED, Draw, Rollouts
+from evobot.gym.rollouts import Draw, Rewarded, Rollouts, share_of_mean
 from evobot.worlds.arena.controller import Controller
 from evobot.worlds.arena.trials import chosen_trials
 from evobot.worlds.simulation import Floats
@@ -30,11 +27,9 @@ class ArenaRollouts(Rollouts):
         self._simulation = chosen_trials(self._arena, self._controller, trials, seeds)
         self._reward = self._reward.fresh()
 
-    def step(self, actions: Floats) -> tuple[NDArray[np.float64], dict[int, str]]:
-        """A trial's score is its mean reward, so each step earns its share of that."""
-        rewards = self._reward(self._simulation.step(actions))[0].astype(float) / self._steps
-        is_over = self._simulation.steps == self._steps
-        return rewards, dict.fromkeys(range(len(rewards)) if is_over else (), COMPLETED)
+    def step(self, actions: Floats) -> Rewarded:
+        rewards = self._reward(self._simulation.step(actions))
+        return share_of_mean(rewards, self._simulation.steps, self._steps)
 
     def observe(self) -> Floats:
         return self._simulation.observe()

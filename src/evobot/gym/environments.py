@@ -84,12 +84,12 @@ class _Common:
                 problem = f"there is no option {quoted(name)}; {suggestion(str(name), ['trial'])}"
                 raise EvobotError(problem, "`options=`")
         trial, count = (options or {}).get("trial"), self._rollouts.trials
-        if trial is not None and not (
-            isinstance(trial, numbers.Integral) and trial in range(count)
-        ):
+        if trial is None:
+            return None
+        if not isinstance(trial, numbers.Integral) or trial not in range(count):
             problem = f"there is no trial {quoted(trial)}; use 0 to {count - 1}"
             raise EvobotError(problem, "`options=`")
-        return None if trial is None else int(trial)
+        return int(trial)
 
     def _draw(self, rng: Generator, seed: int | None = None, trial: int | None = None) -> Draw:
         """What is not given is drawn. A given seed is that of `simulate`, so its trials repeat."""
@@ -103,9 +103,8 @@ class _Common:
         try:
             given = np.asarray(actions, np.float32)
         except (TypeError, ValueError):
-            raise EvobotError(
-                f"{quoted(actions)} is not an array of actions; give numbers"
-            ) from None
+            problem = f"{quoted(actions)} is not an array of actions; give numbers"
+            raise EvobotError(problem) from None
         if given.shape != shape:
             raise EvobotError(f"the actions have the shape {given.shape}; give {shape}")
         if np.isnan(given).any():

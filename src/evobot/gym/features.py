@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evobot.errors import EvobotError, quoted, suggestion
 from evobot.robot.geometry import Array, Motor, matrix_of
 from evobot.robot.robot import Robot, motor_kinds
 from evobot.worlds.modular.snapshot import Snapshots
@@ -38,7 +39,7 @@ class Present:
 
 
 def gathered(snapshots: Sequence[np.void]) -> Snapshots:
-    """As one new array. Copies may differ in their obstacles, which no feature needs."""
+    """Join the copies' snapshots in a new array. Their obstacles may differ, and are not needed."""
     kind = snapshots[0].dtype
     if all(one.dtype is kind for one in snapshots):
         return np.frombuffer(b"".join([one.tobytes() for one in snapshots]), kind)
@@ -88,3 +89,16 @@ FEATURES = {
     ),
     "time": Feature(lambda _: ["time"], lambda now: now.times[:, None]),
 }
+
+
+def chosen(names: Sequence[str] | str) -> list[Feature]:
+    """The features that `observations=` names."""
+    listed = [names] if isinstance(names, str) else names
+    if not isinstance(listed, Sequence) or not listed:
+        problem = f"{quoted(names)} is not valid; give a list of names from {', '.join(FEATURES)}"
+        raise EvobotError(problem, "`observations=`")
+    for name in listed:
+        if not isinstance(name, str) or name not in FEATURES:
+            problem = f"there is no {quoted(name)}; {suggestion(str(name), FEATURES)}"
+            raise EvobotError(problem, "`observations=`")
+    return [FEATURES[name] for name in listed]

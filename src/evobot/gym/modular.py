@@ -4,13 +4,12 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evobot.drawing.replay import Replay
 from evobot.errors import EvobotError
 from evobot.experiment.evaluator import Evaluator
-from evobot.gym.features import FEATURES, Present, gathered, servos_of
-from evobot.gym.rollouts import COMPLETED, Draw, Rollouts, chosen
+from evobot.gym.features import Present, chosen, gathered, servos_of
+from evobot.gym.rollouts import Draw, Rewarded, Rollouts, share_of_mean
 from evobot.robot.robot import Robot
 from evobot.score import FAILED
 from evobot.tasks.fitness import RewardFitness, TrialFitness
@@ -48,7 +47,7 @@ class _Observed(Rollouts):
         self, robot: Robot, world: ModularWorld, copies: int, observations: Sequence[str]
     ) -> None:
         self._robot, self._world, self._servos = robot, world, servos_of(robot)
-        self._features = chosen(observations, FEATURES)
+        self._features = chosen(observations)
         self._starts, self._cores, self._velocities = np.zeros((3, copies, 3))
         self._steps = np.zeros(copies, int)
         self.observation_names = [name for one in self._features for name in one.names(robot)]
@@ -62,16 +61,14 @@ class _Observed(Rollouts):
     def _episode(self, copy: int) -> Episode: ...
 
     def _look(self, snapshots: Sequence[np.void], begun: Sequence[int] = ()) -> None:
-        """At all the copies: after a step, or else after some have `begun`."""
+        """Take in every copy's snapshot: after a step, or else after some have `begun`."""
         self._present = gathered(snapshots)
         cores = self._present["parts"]["position"][:, 0]
         if begun:
             self._starts[begun], self._velocities[begun], self._steps[begun] = cores[begun], 0, 0
         else:
-            self._velocities, self._steps = (
-                (cores - self._cores) / self.control_step,
-                self._steps + 1,
-            )
+            self._velocities = (cores - self._cores) / self.control_step
+            self._steps += 1
         self._cores = cores
 
     def observe(self) -> Floats:
@@ -88,7 +85,7 @@ class _Observed(Rollouts):
 
 
 class _SteeredTrial(Trial):
-    """It shows its task the snapshot that steering has already taken."""
+    """A trial that shows its task the snapshot that steering has already taken."""
 
     def __init__(self, steering: Steering, seat: int) -> None:
         super().__init__(steering.episodes[seat])
@@ -99,7 +96,7 @@ class _SteeredTrial(Trial):
 
 
 class _Trials(_Observed):
-    """Under a `Task`. A step's reward is what it added to the score so far."""
+    """Rollouts under a `Task`. A step's reward is what it added to the score so far."""
 
     def __init__(
         self,
@@ -152,7 +149,7 @@ class _Trials(_Observed):
             simulation, number = self._homes[copy]
             self._steering.seat(copy, simulation.episodes[number])
 
-    def step(self, actions: Floats) -> tuple[NDArray[np.float64], dict[int, str]]:
+    def step(self, actions: Floats) -> Rewarded:
         self._steering.actions[:] = actions
         self._run(list(self._playing), self._world.settings.steps_per_control)
         self._look([self._steering.snapshots[copy] for copy in self._copies])
@@ -182,7 +179,7 @@ class _Trials(_Observed):
 
 
 class _Lives(_Observed):
-    """Under the `Reward` of an on-line experiment. All the copies begin and end together."""
+    """Rollouts under an on-line experiment's `Reward`. All the copies begin and end together."""
 
     def __init__(
         self,
@@ -205,9 +202,7 @@ class _Lives(_Observed):
         self._reward = self._reward.fresh()
         self._look([episode.snapshot() for episode in self._simulation.episodes], list(draws))
 
-    def step(self, actions: Floats) -> tuple[NDArray[np.float64], dict[int, str]]:
-        steps = self._world.validation_steps
-        rewards = self._reward(self._simulation.step(actions))[0].astype(float) / steps
+    def step(self, actions: Floats) -> Rewarded:
+        rewards = self._reward(self._simulation.step(actions))
         self._look([episode.snapshot() for episode in self._simulation.episodes])
-        is_over = self._simulation.steps == steps
-        return rewards, dict.fromkeys(range(len(rewards)) if is_over else (), COMPLETED)
+        return share_of_mean(rewards, self._simulation.steps, self._world.validation_steps)

@@ -1,8 +1,8 @@
 """What an environment needs of a world: copies of one robot, each in a trial of its own."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from evobot.api.evaluation import checked_robot
 from evobot.api.experiments import Changes, ExperimentLike, draft_of, robot_and_experiment
 from evobot.api.robots import RobotLike, load_robot
 from evobot.drawing.replay import Replay
-from evobot.errors import EvobotError, quoted, suggestion
+from evobot.errors import EvobotError
 from evobot.experiment.evaluator import Evaluator
 from evobot.tasks.registry import PythonTask
 from evobot.worlds.simulation import Floats
@@ -19,7 +19,8 @@ from evobot.worlds.simulation import Floats
 COMPLETED = "completed"
 """How a trial ends when its time is up."""
 
-Feature = TypeVar("Feature")
+Rewarded = tuple[NDArray[np.float64], dict[int, str]]
+"""A step's reward for each copy, and why any of their trials have now ended."""
 
 
 class Draw(NamedTuple):
@@ -51,8 +52,8 @@ class Rollouts(ABC):
         """Start new trials for these copies: at first for all, and then for all that have ended."""
 
     @abstractmethod
-    def step(self, actions: Floats) -> tuple[NDArray[np.float64], dict[int, str]]:
-        """Advance the trials that have not ended. Returns rewards, and why any have now ended."""
+    def step(self, actions: Floats) -> Rewarded:
+        """Advance the trials that have not ended."""
 
     @abstractmethod
     def observe(self) -> Floats:
@@ -61,6 +62,12 @@ class Rollouts(ABC):
     @abstractmethod
     def still(self, copy: int) -> Replay:
         """One frame, of a copy as it is now."""
+
+
+def share_of_mean(rewards: Floats, step: int, steps: int) -> Rewarded:
+    """For trials of so many `steps`, whose score is their mean reward and which end together."""
+    ended = range(rewards.shape[1]) if step == steps else ()
+    return rewards[0].astype(float) / steps, dict.fromkeys(ended, COMPLETED)
 
 
 def setting_of(
@@ -93,16 +100,3 @@ def setting_of(
         driven = evaluator.ancestor()[0]
     evaluator.fitness().task.check_robot(driven)
     return driven, evaluator
-
-
-def chosen(names: Sequence[str] | str, features: Mapping[str, Feature]) -> list[Feature]:
-    """The features that `observations=` names."""
-    listed = [names] if isinstance(names, str) else names
-    if not isinstance(listed, Sequence) or not listed:
-        problem = f"{quoted(names)} is not valid; give a list of names from {', '.join(features)}"
-        raise EvobotError(problem, "`observations=`")
-    for name in listed:
-        if not isinstance(name, str) or name not in features:
-            problem = f"there is no {quoted(name)}; {suggestion(str(name), features)}"
-            raise EvobotError(problem, "`observations=`")
-    return [features[name] for name in listed]

@@ -101,7 +101,7 @@ def unused_id(stem: str, taken: Container[str]) -> str:
 
 
 def without_part(body: Body, part: Part) -> Body:
-    """Its children take its slot, and then its parent's other free ones."""
+    """Take a part out. Its children take its slot, and then its parent's other free ones."""
     orphans = body.children(part)
     slots = [part.slot, *body.free_slots(body[str(part.parent)])]
     if len(orphans) > len(slots):
@@ -215,10 +215,8 @@ def with_other_inputs(brain: Brain, old: Body, new: Body) -> Brain:
     moved = {address: after[key] for key, address in before.items() if key in after}
     moved |= {address: address for address in brain.layout.outputs}
     for address in brain.layout.hidden:
-        shift = (
-            next_address(new, address.part, ()).number - next_address(old, address.part, ()).number
-        )
-        moved[address] = address._replace(number=address.number + shift)
+        then, now = (next_address(body, address.part, ()).number for body in (old, new))
+        moved[address] = address._replace(number=address.number + now - then)
     neurons = [neuron._replace(address=moved[neuron.address]) for neuron in brain.neurons]
     weights = {(moved[s], moved[t]): w for (s, t), w in brain.connections.items() if s in moved}
     outputs = len(brain.layout.outputs)
@@ -248,7 +246,7 @@ def _new_output(body: Body, address: Address, period: float) -> Neuron:
 
 
 def renamed(body: Body, brain: Brain, old: str, new: str) -> tuple[Body, Brain]:
-    """With one part's id changed, in the body and in its neurons' addresses."""
+    """Change one part's id, in the body and in its neurons' addresses."""
     children = [replace(child, parent=new) for child in body.children(body[old])]
     body = body.changed([replace(body[old], id=new), *children], [body[old]])
 

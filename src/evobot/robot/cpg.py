@@ -49,7 +49,7 @@ def _reached(start: str, joined: Mapping[str, list[str]], ends: Container[str]) 
 
 
 def with_cpgs(brain: Brain) -> Brain:
-    """With a CPG of the same rhythm for each oscillator. Any drive will go to its amplitude."""
+    """Turn each oscillator into a CPG of the same rhythm, whose drive changes its amplitude."""
     neurons = [
         one._replace(kind=Kind.CPG, to_amplitude=1.0) if one.kind is Kind.OSCILLATOR else one
         for one in brain.neurons

@@ -92,7 +92,7 @@ class GeneRanges:
     @staticmethod
     @functools.lru_cache(maxsize=256)
     def of_kinds(kinds: tuple[str, ...], settings: BrainVariation) -> "GeneRanges":
-        """For a brain whose numbers are of these kinds, such as "weight" and "period"."""
+        """The ranges for a brain whose numbers are of these kinds, such as "weight"."""
         genes: list[str] = []
         gene_of_cell = []
         for kind in kinds:

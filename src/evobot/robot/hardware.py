@@ -35,9 +35,8 @@ class HardwareLimits:
 
     def crowded_parts(self, body: Body) -> list[Part]:
         """The parts that need something of which the board has too little."""
-        lacking = [
-            n > getattr(self, limit) for limit, n in zip(_THINGS, _needs(body), strict=False)
-        ]
+        needs = zip(_THINGS, _needs(body), strict=False)
+        lacking = [count > getattr(self, limit) for limit, count in needs]
         return [part for part in body.parts if any(compress(_needs_of(part.type), lacking))]
 
 

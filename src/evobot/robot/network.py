@@ -54,7 +54,7 @@ class Network(NamedTuple):
 
     @classmethod
     def of(cls, brain: Brain, couplings: Singles | None = None) -> "Network":
-        """At rest. Without `couplings`, each CPG keeps its own beat."""
+        """A network at rest. Without `couplings`, each CPG keeps its own beat."""
         layout = brain.layout
         return cls(
             np.array(layout.kinds, np.int64),

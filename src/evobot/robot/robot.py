@@ -99,7 +99,7 @@ class Robot:
 
     @classmethod
     def at_rest(cls, body: Body) -> "Robot":
-        """With a brain that holds every servo centred and every wheel still."""
+        """A robot whose brain holds every servo centred and every wheel still."""
         outputs = [Neuron(address) for address in motor_addresses(body)]
         return cls(body, Brain.of(sensor_addresses(body), outputs, [], {}))
 
@@ -444,7 +444,7 @@ def motor_kinds(robot: Robot) -> list[Motor]:
 
 
 def check_has_motor(robot: Robot) -> None:
-    """For a robot whose brain alone is to evolve."""
+    """Refuse a robot whose brain, which alone is to evolve, would have nothing to drive."""
     if not robot.motors:
         raise EvobotError("the robot has no motor, so its brain can do nothing; add one")
 

@@ -37,7 +37,7 @@ class Input(NamedTuple):
 
 
 def inputs_of(body: Body, part: Part) -> dict[int, Input]:
-    """By their neurons' numbers. Those of added senses follow the part's own sensors and motors."""
+    """A part's inputs, by neuron number. Those of added senses follow its sensors and motors."""
     kind, inputs = part.type, {}
     if kind.sensor:
         inputs = {n: Input(kind.sensor, n, part.id + end) for n, end in enumerate(kind.channels)}

@@ -28,6 +28,7 @@ from evobot.robot.brain import (
     sensor_addresses,
     warn_of_ignored,
 )
+from evobot.robot.building import part_named
 from evobot.robot.catalogue import TWIST, part_type
 from evobot.robot.robot import Robot
 from evobot.robot.senses import ADDED_SENSES, with_added_senses
@@ -71,13 +72,13 @@ def looks_planar(parts: Sequence[Part]) -> bool:
 
 
 def warn_if_ambiguous(body: Body) -> None:
-    """Before writing a body that would be read back as planar, though it is not."""
+    """Warn of a body that would be read back as planar, though it is not."""
     if not body.planar and looks_planar(body.parts):
         warn("RoboGen's formats cannot say that this body is not planar; load it as non-planar")
 
 
 def robot_from_text(file: File, planar: bool | None = None) -> Robot:
-    """Planarity is inferred unless given."""
+    """Read a robot. Whether it is planar is inferred, unless that is given."""
     body_lines: list[Line] = []
     brain_lines: list[Line] = []
     ids: set[str] = set()
@@ -139,9 +140,7 @@ def _body(lines: list[Line], planar: bool | None) -> Body:
     try:
         return Body(tuple(parts), looks_planar(parts) if planar is None else planar)
     except PartError as error:
-        error.place = next(
-            line.place for line, p in zip(lines, parts, strict=True) if p is error.part
-        )
+        error.place = next(lines[n].place for n, part in enumerate(parts) if part is error.part)
         raise
 
 
@@ -154,10 +153,8 @@ def _levels(lines: list[Line]) -> list[int]:
     for line, indent in zip(lines, indents, strict=True):
         if indent.replace(unit, ""):
             usual = "tabs" if unit == "\t" else f"steps of {len(unit)} spaces"
-            problem = (
-                f"its indent {indent!r} leaves its parent unclear; indent all parts by {usual}"
-            )
-            raise EvobotError(problem, line.place)
+            problem = f"its indent {indent!r} leaves its parent unclear"
+            raise EvobotError(f"{problem}; indent all parts by {usual}", line.place)
     return [indent.count(unit) for indent in indents]
 
 
@@ -165,11 +162,8 @@ def _part(line: Line, parent: str | None) -> Part:
     words = _words(line, ())
     if words[0] in ("Fitness:", "Robot-Body"):
         raise EvobotError("this is the layout of 2013, which RoboGen itself no longer reads")
-    if (
-        parent is None
-        and ("=" in line.text or words[0].startswith("["))
-        and not words[0].isdecimal()
-    ):
+    is_setting = ("=" in line.text or words[0].startswith("[")) and not words[0].isdecimal()
+    if parent is None and is_setting:
         raise EvobotError("this is a configuration, not a robot; name the robot first")
     if len(words) < 4:
         raise EvobotError(f"{quoted(' '.join(words))} is not a whole part; write its {_BODY_LINE}")
@@ -188,6 +182,11 @@ def _whole(word: str, meaning: str) -> int:
     if not word.isdecimal() or len(word) > 9:
         raise EvobotError(f"{meaning} is {quoted(word)}; write a whole number from 0")
     return int(word)
+
+
+def _value(word: str, name: str) -> float:
+    check_value(value := number(word, f"the {name}"), f"the {name}")
+    return value
 
 
 class _BrainReader:
@@ -210,9 +209,8 @@ class _BrainReader:
         cpgs = {address for address, neuron in self._neurons.items() if neuron.kind is Kind.CPG}
         for ends, place in self._weight_places.items():
             if cpgs.issuperset(ends) and ends in self._weights:
-                warn_of_ignored(
-                    [self._neurons[e] for e in ends], {ends: self._weights[ends]}, place
-                )
+                neurons = [self._neurons[end] for end in ends]
+                warn_of_ignored(neurons, {ends: self._weights[ends]}, place)
         outputs = [self._neurons.pop(address) for address in self._outputs]
         return Brain.of(self._inputs, outputs, sorted(self._neurons.values()), self._weights)
 
@@ -233,14 +231,14 @@ class _BrainReader:
     def _add_hidden(self, part: str, kind: str) -> None:
         if len(self._neurons) >= MAX_NEURONS:
             raise EvobotError(f"the brain passes the limit of {MAX_NEURONS} neurons")
-        address = next_address(self._body, self._part(part), self._neurons)
+        address = next_address(self._body, part_named(self._body, part).id, self._neurons)
         self._neurons[address] = Neuron(address, neuron_kind(kind))
 
     def _set_weight(self, words: list[str]) -> None:
         if words[2].lower() in ("oscillator", "cpg") and words[2] not in self._body.index:
             self._set_parameters(words, neuron_kind(words[2]), words[3:])  # It has too few values.
         source, target = self._address(*words[:2]), self._target(*words[2:4])
-        check_value(weight := number(words[4], "the weight"), "the weight")
+        weight = _value(words[4], "weight")
         if self._weights.get((source, target), weight) != weight:
             warn(f"{self._place}: this replaces an earlier weight from {source} to {target}")
         self._weights[source, target], self._weight_places[source, target] = weight, self._place
@@ -250,11 +248,7 @@ class _BrainReader:
         if len(values) != len(names):
             wanted = ", ".join(names).replace("gain", "amplitude")
             raise EvobotError(f"{len(values)} values are given, but this neuron takes {wanted}")
-        given = {
-            name: number(word, f"the {name}") for name, word in zip(names, values, strict=True)
-        }
-        for name, value in given.items():
-            check_value(value, f"the {name}")
+        given = {name: _value(word, name) for name, word in zip(names, values, strict=True)}
         old, new = self._neurons[address], Neuron(address, kind, **given)
         if address in self._tuned and new != old:
             warn(f"{self._place}: this replaces the earlier parameters of neuron {address}")
@@ -268,15 +262,8 @@ class _BrainReader:
             if lost := {pair: w for pair in pairs if (w := self._weights.pop(pair, 0))}:
                 warn_of_ignored([neuron], lost, self._weight_places[next(iter(lost))])
 
-    def _part(self, name: str) -> str:
-        if name not in self._body.index:
-            raise EvobotError(
-                f"there is no part {quoted(name)}; {suggestion(name, self._body.index)}"
-            )
-        return name
-
     def _address(self, part: str, word: str) -> Address:
-        address = Address(self._part(part), _whole(word, "the neuron's number"))
+        address = Address(part_named(self._body, part).id, _whole(word, "the neuron's number"))
         count = next_address(self._body, part, ()).number
         if address.number >= count and address not in self._neurons:
             count = next_address(self._body, part, self._neurons).number
@@ -326,5 +313,5 @@ def _parameters(neuron: Neuron) -> str:
 
 
 def _plain(values: Iterable[float]) -> str:
-    """Without exponents, which RoboGen refuses."""
+    """Write numbers without exponents, which RoboGen refuses."""
     return " ".join(np.format_float_positional(value, trim="-") for value in values)

@@ -171,7 +171,7 @@ class Database:
             return self._connection.serialize()
 
     def replace_content(self, content: bytes) -> None:
-        """As one commit."""
+        """Replace the whole file, in one commit."""
         with _errors(self.path), contextlib.closing(sqlite3.connect(":memory:")) as source:
             source.deserialize(content)
             source.backup(self._connection)

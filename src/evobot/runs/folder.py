@@ -100,7 +100,7 @@ class Copies(NamedTuple):
         return inputs | {EXPERIMENT: tomli_w.dumps(self.settings).encode()}
 
     def edited(self) -> list[Path]:
-        """Those that now say something else. A comment does not count."""
+        """The files that no longer say what the store does. A comment does not count."""
         contents = {self.folder / name: content for name, content in self.contents().items()}
         if self._is_same_experiment():
             del contents[self.folder / EXPERIMENT]

@@ -87,10 +87,7 @@ class OnlineHistory:
         for table in ("hall_of_fame", "validations", "genomes"):
             self._database.rows(f"DELETE FROM {table}")
         ranks, ids = 1 + np.arange(len(members)), members["id"]
-        fitnesses = (
-            members["fitness"],
-            np.array([-np.inf if s.failed else s.fitness for s in scores]),
-        )
+        fitnesses = members["fitness"], np.array([score.merit for score in scores])
         self._database.put("hall_of_fame", _rows(ranks, ids, members["robot"], *fitnesses))
         for number, score in zip(ids.tolist(), scores, strict=True):
             trials = enumerate(score.trials)
@@ -104,9 +101,8 @@ class OnlineHistory:
         """
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **state)
-        self._database.rows(
-            "DELETE FROM states WHERE step % ? AND step != ?", keyframe_steps, lasting
-        )
+        query = "DELETE FROM states WHERE step % ? AND step != ?"
+        self._database.rows(query, keyframe_steps, lasting)
         self._database.put("states", [(step, content.getvalue())])
 
     def state(self, latest_step: float = np.inf) -> State | None:
@@ -144,7 +140,7 @@ class OnlineHistory:
         return {name: Series(*self._database.pairs(query, name)) for (name,) in names}
 
     def hall_of_fame(self) -> list[HallMember]:
-        """By rank."""
+        """The members, by rank."""
         query = "SELECT fitness FROM validations WHERE champion = ? ORDER BY start"
         with self.store.transaction():
             return [

@@ -37,7 +37,7 @@ class _Document(Settings):
 
 
 def repertoire_file(store: Store) -> bytes | None:
-    """None unless the run has an archive, whose robots differ in nothing but their genes."""
+    """A run's repertoire; None unless it has an archive of robots that differ only in genes."""
     elites = OfflineHistory(store).elites()
     robots = [store.robot(elite.individual) for elite in elites]
     if not robots or not all(_is_alike(robot, robots[0]) for robot in robots):

@@ -35,7 +35,7 @@ class Run:
             store.settings()  # Refuse now what is no run.
 
     def __fspath__(self) -> str:
-        """So that a run serves wherever its folder does."""
+        """Its folder, so that a run serves wherever a path does."""
         return str(self.folder)
 
     def __repr__(self) -> str:

@@ -242,7 +242,7 @@ class Store:
         return from_document(self._document(number))
 
     def add_robots(self, robots: Iterable[tuple[int, Any]]) -> None:
-        """Take pairs of an id and a robot."""
+        """Add robots, given as pairs of an id and a robot."""
         self.database.put("genomes", [(n, packed_robot(robot)) for n, robot in robots])
 
     def _document(self, number: int) -> dict[str, Any]:

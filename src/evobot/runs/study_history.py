@@ -93,7 +93,7 @@ class StudyHistory:
 
 
 def _described(key: str, values: list[Any]) -> list[str]:
-    """Of tables, only the settings that are not the same in all."""
+    """Words for each value of an axis. A table shows only the settings that set it apart."""
     if not all(isinstance(value, dict) for value in values):
         return [f"{key} = {_as_typed(value)}" for value in values]
     tables = [[f"{name} = {_as_typed(value)}" for name, value in flattened(one)] for one in values]

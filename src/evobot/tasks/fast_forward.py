@@ -32,7 +32,7 @@ def _fast_forward(translation: Floats, rotation: Floats, nearest: Floats) -> Flo
 
 @compiled
 def strongest(readings: Floats) -> Floats:
-    """From steps × sensors × robots, the order in memory. NumPy's `max` is several times slower."""
+    """The highest of steps × sensors × robots readings. NumPy's `max` is several times slower."""
     steps, sensors, robots = readings.shape
     found = np.zeros((steps, robots), np.float32)
     for step in range(steps):

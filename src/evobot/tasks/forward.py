@@ -30,5 +30,5 @@ class ForwardSpeed(Reward):
 
 
 def least_advance(trial: Trial, moves: Array) -> float:
-    """Of some displacements, in rows, along the start's heading."""
+    """The least that any row of `moves` goes along the start's heading."""
     return float((moves * trial.forward).sum(axis=1).min())

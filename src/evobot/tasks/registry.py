@@ -66,7 +66,7 @@ _METHODS: dict[type, str] = {Task: "score", Reward: "per_step"}
 
 
 def built_in_tasks(world: str, style: type[BaseTask] = BaseTask) -> dict[str, Style]:
-    """Those of one kind of world, by name."""
+    """The built-in tasks of one kind of world, by name."""
     rows = (row for row in TASKS if row.world == world and issubclass(row.task, style))
     return {row.name: row.task for row in rows}
 
@@ -90,7 +90,7 @@ def load_built_in(task: Style) -> Fitness:
 
 
 def load_file(file: File, style: Style) -> Fitness:
-    """Refuses a broken file, and is quick when it meets a file again."""
+    """Load a user's task, or refuse a broken file. It is quick when it meets a file again."""
     if file.suffix == SCRIPT_SUFFIX:
         check_script(file)
         return ScriptFitness(BaseTask, file)
@@ -102,7 +102,7 @@ def load_file(file: File, style: Style) -> Fitness:
 
 
 def load_python(task: PythonTask, style: Style) -> Fitness:
-    """An instance is copied wherever a class would be instantiated, so the user's never changes."""
+    """Load a `PythonTask`. An instance is copied for each use, so the user's never changes."""
     method, kind, new = _METHODS[style], cast(Any, task), cast(Any, task)
     if isinstance(task, Task | Reward):
         kind, new = type(task), functools.partial(copy.deepcopy, task)

@@ -36,7 +36,7 @@ class ReachTarget(Task):
 
 
 def _lengths(offsets: Array) -> Array:
-    """Horizontally."""
+    """The horizontal length of each row."""
     x, y = offsets[:, :2].T
     lengths: Array = np.sqrt(x * x + y * y)
     return lengths

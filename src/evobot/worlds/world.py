@@ -46,7 +46,7 @@ class GeneSpace(Protocol):
     def robot(self, genes: Floats) -> Any: ...
 
     def genes_of(self, robot: Any) -> Floats:
-        """Those of another robot with the ancestor's shape."""
+        """The genes of another robot with the ancestor's shape."""
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ class World(ABC, Generic[OwnSettings, OwnRobot]):
     def predict_rewards(
         self, space: GeneSpace, reward: RewardFunction, genes: Floats, steps: int, seed: int
     ) -> Floats:
-        """As a robot's surrogate model: the mean reward of each row of genes, all tried alike."""
+        """Serve as a surrogate model: give the mean reward of each row of genes, tried alike."""
 
     @abstractmethod
     def gene_space(self, ancestor: OwnRobot) -> GeneSpace:
@@ -226,7 +226,7 @@ class World(ABC, Generic[OwnSettings, OwnRobot]):
 
     @abstractmethod
     def check_as_model(self, real: Self) -> None:
-        """Likewise for a `[model]` of the `real` world, with keys from that table."""
+        """As `check`, for a `[model]` of the `real` world. Keys are from that table."""
 
     @abstractmethod
     def check_robot(self, robot: Phenotype, robot_settings: Any) -> None:

@@ -1,11 +1,12 @@
+import functools
+
 import numpy as np
 import pytest
 
 from evobot.algorithms.online.records import History, TrialKind
 from evobot.errors import EvobotError
-from evobot.worlds.arena.perceptron import PerceptronSettings
 from evobot.worlds.arena.settings import ArenaSettings
-from evobot.worlds.arena.trials import ArenaModel
+from evobot.worlds.arena.world import ArenaWorld, ControllerSettings
 from tests.algorithms.online.worlds import (
     CHALLENGING,
     SCHEMES,
@@ -102,7 +103,9 @@ def test_candidates_that_would_fill_the_memory_are_refused():
 
 
 def arena_model(**settings):
-    return ArenaModel(ArenaSettings.checked(settings), PerceptronSettings(), fast_forward)
+    world = ArenaWorld(ArenaSettings.checked(settings))
+    space = world.gene_space(world.ancestor(ControllerSettings(), None))
+    return functools.partial(world.predict_rewards, space, fast_forward)
 
 
 def test_in_an_arena_model_all_genomes_meet_the_same_conditions_whatever_the_batch():

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+import evobot
 from evobot.worlds.arena.controller import Controller
 from evobot.worlds.arena.perceptron import PerceptronSettings
 from evobot.worlds.arena.settings import ArenaSettings
-from evobot.worlds.arena.trials import run_trials, trial_paths, validation_starts
+from evobot.worlds.arena.trials import trial_paths, validation_starts
+from evobot.worlds.arena.world import ArenaWorld
 from tests.worlds.arena.scenes import STRIDE, drive, driving, fast_forward, group
 
 MAZE = ArenaSettings.checked({"map": "maze"})
@@ -13,32 +15,24 @@ RESTING = Controller.at_rest(CONTROLLER, MAZE)
 GENOMES = np.random.default_rng(0).uniform(-4, 4, (40, 18))
 
 
-def trials(genomes, arena=MAZE, **options):
-    return run_trials(
-        arena, CONTROLLER, fast_forward, genomes, **{"steps": 300, "seed": 1, **options}
-    )
-
-
-def test_a_score_does_not_depend_on_the_rest_of_the_batch():
-    together = trials(GENOMES)
-    assert together.shape == (40, 6)
-    assert np.array_equal(together, [trials([genome])[0] for genome in GENOMES])
-    assert not np.array_equal(together, trials(GENOMES, seed=2))
-
-
 @pytest.mark.parametrize("arena", [MAZE, ArenaSettings()], ids=["marked starts", "random starts"])
-def test_each_genome_can_have_a_seed_of_its_own(arena):
-    alone = [trials([genome], arena, seed=seed)[0] for seed, genome in enumerate(GENOMES)]
-    assert np.array_equal(trials(GENOMES, arena, seed=range(40)), alone)
+def test_each_controller_of_a_batch_can_have_a_seed_of_its_own(arena):
+    world, controllers = ArenaWorld(arena), list(map(RESTING.with_genes, GENOMES))
+    alone = [world.validate([one], fast_forward, [n])[0] for n, one in enumerate(controllers)]
+    assert world.validate(controllers, fast_forward, range(40)) == alone
+    assert world.validate(controllers, fast_forward, range(1, 41)) != alone
+    assert {len(score.trials) for score in alone} == {6}
 
 
 def test_a_trial_is_the_life_of_a_lone_robot():
     start = [[0.3, 0.4, 20]]
     arena = ArenaSettings.checked({"starts": start, "validation_starts": start})
-    for genome, score in zip(GENOMES, trials(GENOMES, arena), strict=True):
+    table = {"kind": "arena", "starts": start, "validation_starts": start}
+    scores = evobot.evaluate(map(RESTING.with_genes, GENOMES), {"world": table}).fitness
+    for genome, score in zip(GENOMES, scores, strict=True):
         path = trial_paths(arena, RESTING.with_weights(genome), 300, seed=1)
         world = group(starts=start)
-        assert fast_forward(drive(world, [genome], 300)).mean() == pytest.approx(score[0], abs=1e-6)
+        assert fast_forward(drive(world, [genome], 300)).mean() == pytest.approx(score, abs=1e-6)
         assert world.places[0] == pytest.approx(path[0, -1])
 
 

@@ -31,8 +31,9 @@ _HAIR = 1e-9
 
 
 def _descriptors(names: object) -> object:
-    is_list = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
-    if not is_list or not 1 <= len(set(names)) == len(names) <= MAX_DESCRIPTORS:  # type: ignore[call-overload,arg-type]
+    listed = names if isinstance(names, list | tuple) else ()
+    different = {name for name in listed if isinstance(name, str)}
+    if not 1 <= len(different) == len(listed) <= MAX_DESCRIPTORS:
         wanted = f"list 1 to {MAX_DESCRIPTORS} different measures"
         raise ValueError(f'{quoted(names)} is not valid; {wanted}, such as ["motors", "limbs"]')
     return names

@@ -55,7 +55,7 @@ class Nsga2(Algorithm[Nsga2Settings]):
         return ranked(self._by_preference(individuals)[: self.settings.mu])
 
     def _by_preference(self, individuals: Sequence[Individual]) -> list[Individual]:
-        """After the fronts come repeats of a point, then those with no point, then failures."""
+        """Sort by front. Then come repeats of a point, those that lack a measure, and failures."""
         from moocore import pareto_rank  # Late, since few runs need it.
 
         signs = {name: -1 if aim == "max" else 1 for name, aim in self.settings.objectives.items()}

@@ -81,7 +81,7 @@ class OfflineEvolution(EncodingSettings):
         return {}
 
     def share_spent(self, generations: float, evaluations: int) -> float:
-        """Of the budget that is nearer its end. No generation is cut short, so it may pass 1."""
+        """The share of whichever budget is nearer its end. The last generation may pass 1."""
         budgets = (generations, self.generations), (evaluations, self.evaluations)
         return max(spent / budget for spent, budget in budgets if budget)
 
@@ -95,9 +95,8 @@ class OfflineEvolution(EncodingSettings):
         if is_given and self.mode == "full":
             raise UnusedSettingError("robot.file", f"{self._encoder} grows every body afresh")
         if keep_brain:
-            raise UnusedSettingError(
-                "robot.keep_brain", f"{self._encoder} makes every brain afresh"
-            )
+            because = f"{self._encoder} makes every brain afresh"
+            raise UnusedSettingError("robot.keep_brain", because)
 
     def check_controllers(self, gene_limit: float) -> None:
         """Refuse what cannot evolve the arena's controllers. Keys are within this table."""
@@ -148,10 +147,8 @@ class OfflineEvolution(EncodingSettings):
 
     def _unused(self) -> dict[str, str]:
         """The keys of the encodings' tables that this run never reads, each with the reason."""
-        unread = (
-            (BRAIN | BODY | CPPN) - encoding_class(self.encoding).uses - {"brain.crossover_rate"}
-        )
-        reasons = dict.fromkeys(unread, f"{self._encoder} does not use it")
+        read = encoding_class(self.encoding).uses | {"brain.crossover_rate"}
+        reasons = dict.fromkeys((BRAIN | BODY | CPPN) - read, f"{self._encoder} does not use it")
         if not self.breeds:
             operators = (BRAIN - BOUNDS) | CPPN
             reasons |= dict.fromkeys(operators, f"{self.title} varies genotypes in its own way")

@@ -13,10 +13,7 @@ from evobot.algorithms.cma_state import restore_state, state_of
 from evobot.algorithms.online.mu_plus_one import Candidates, MuPlusOne
 from evobot.algorithms.online.records import Record, Records, TrialKind
 from evobot.algorithms.online.scheme import Retest, Robots
-from evobot.algorithms.online.settings import (
-    PopulationSettings,
-    PopulationSize,
-)
+from evobot.algorithms.online.settings import PopulationSettings, PopulationSize
 from evobot.settings import SettingError
 from evobot.worlds.simulation import Floats
 

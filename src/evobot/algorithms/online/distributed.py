@@ -7,9 +7,7 @@ from numpy.typing import NDArray
 
 from evobot.algorithms.online.records import TrialKind
 from evobot.algorithms.online.scheme import OwnSettings, Retest, Robots, Scheme, retested
-from evobot.algorithms.online.settings import (
-    RadioSettings,
-)
+from evobot.algorithms.online.settings import RadioSettings
 from evobot.worlds.simulation import Floats
 
 
@@ -28,7 +26,7 @@ def widen(spans: Floats, robots: Robots, fitness: Floats) -> None:
     spans[robots, 1] = np.fmax(spans[robots, 1], known)
 
 
-def standing(spans: Floats, robots: Robots, fitness: Floats) -> Floats:
+def relative_fitness(spans: Floats, robots: Robots, fitness: Floats) -> Floats:
     """A fitness as these robots see it, whatever the task's scale: 0 is the worst, 1 the best."""
     lowest, highest = spans[robots].T
     undecided = np.where(np.isfinite(fitness), np.float32(0.5), np.float32(0))
@@ -48,7 +46,7 @@ class Resident(Scheme[OwnSettings]):
     def _prepare(self) -> None:
         self._driving[:] = self._first_genomes(self._robots)
         self._trials["kind"] = TrialKind.RESIDENT
-        self._trials["id"] = self._bear(np.arange(self._robots))
+        self._trials["id"] = self._record_births(np.arange(self._robots))
         # The genome that earned each fitness, which the one driving may since have replaced.
         self._genomes, self._genome_ids = self._driving.copy(), self._trials["id"].copy()
         self._fitness = np.full(self._robots, -np.inf, np.float32)

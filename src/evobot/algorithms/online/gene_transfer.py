@@ -8,13 +8,11 @@ from evobot.algorithms.online.distributed import (
     DistributedSettings,
     Resident,
     empty_spans,
-    standing,
+    relative_fitness,
     widen,
 )
 from evobot.algorithms.online.scheme import Retest, Robots
-from evobot.algorithms.online.settings import (
-    Share,
-)
+from evobot.algorithms.online.settings import Share
 from evobot.settings import Positive
 
 # Were it 1, a group whose best so far is to stand still would accept nothing, and never change.
@@ -31,9 +29,9 @@ class GeneTransferSettings(DistributedSettings):
 class GeneTransfer(Resident[GeneTransferSettings]):
     """Probabilistic gene transfer, after Watson, Ficici and Pollack.
 
-    A robot broadcasts some of its genes with a probability equal to its standing, and accepts
-    those that it hears with a probability that falls as that rises. They take effect, mutated, when
-    the trial ends, so that each score belongs to one genome.
+    A robot broadcasts some of its genes with a probability equal to its relative fitness, and
+    accepts those that it hears with a probability that falls as that rises. They take effect,
+    mutated, when the trial ends, so that each score belongs to one genome.
     """
 
     settings_type = GeneTransferSettings
@@ -50,9 +48,9 @@ class GeneTransfer(Resident[GeneTransferSettings]):
 
     def _receive(self, listeners: Robots, senders: Robots) -> None:
         random = self._random("transfer")
-        own_standing = standing(self._spans, np.arange(self._robots), self._fitness)
-        sends = random.random(self._robots) < own_standing
-        accepts = random.random(self._robots) >= _MOST_RESISTANCE * own_standing
+        own_fitness = relative_fitness(self._spans, np.arange(self._robots), self._fitness)
+        sends = random.random(self._robots) < own_fitness
+        accepts = random.random(self._robots) >= _MOST_RESISTANCE * own_fitness
         chosen = random.random(self._driving.shape, np.float32) < self.settings.transfer_share
 
         listeners, senders = listeners[sends[senders]], senders[sends[senders]]
@@ -74,4 +72,4 @@ class GeneTransfer(Resident[GeneTransferSettings]):
         self._trials["sigma"][robots] = np.where(kept.all(axis=1), 0, self.settings.sigma)
         self._received[robots] = np.nan
         changed, ids = robots[~kept.all(axis=1)], self._trials["id"]
-        ids[changed] = self._bear(changed, self._heard_ids[changed], ids[changed])
+        ids[changed] = self._record_births(changed, self._heard_ids[changed], ids[changed])

@@ -64,7 +64,7 @@ class HallOfFame:
 
 
 class HallSinceChange(HallOfFame):
-    """For a world that changes: once any champion has been scored since, only such ones count."""
+    """The hall of a world that changes. Champions scored since the change displace all others."""
 
     def __init__(self, robots: int, genes: int) -> None:
         super().__init__(robots, genes)

@@ -1,20 +1,13 @@
 """Horizontal information transfer: robots copy genes from better ones as they meet."""
 
 import math
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
-from evobot.algorithms.online.distributed import (
-    DistributedSettings,
-    Resident,
-)
+from evobot.algorithms.online.distributed import DistributedSettings, Resident
 from evobot.algorithms.online.scheme import MAX_STORED_GENES, Retest, Robots
-from evobot.algorithms.online.settings import (
-    Share,
-    Steps,
-)
+from evobot.algorithms.online.settings import RecoverySteps, Share, Steps
 from evobot.errors import EvobotError
 from evobot.randomness import stream
 from evobot.settings import NonNegative
@@ -25,7 +18,7 @@ class HitSettings(DistributedSettings):
     """The defaults are the authors'."""
 
     algorithm: Literal["hit"] = "hit"
-    recovery_steps: Annotated[int, Field(strict=True, ge=0, le=100_000)] = 0
+    recovery_steps: RecoverySteps = 0
     evaluation_steps: Steps = 400
     sigma: NonNegative = 0.0
     transfer_share: Share = 0.8
@@ -77,14 +70,12 @@ class Hit(Resident[HitSettings]):
         self._ages[robots], self._trials["sigma"][robots] = 0, self.settings.sigma
         parents = self._genome_ids[senders], self._genome_ids[robots]
         self._note_heard(robots, senders, parents[0])
-        self._trials["id"][robots] = self._bear(robots, *parents)
+        self._trials["id"][robots] = self._record_births(robots, *parents)
 
     def _learn(self, robot: int, sender: int) -> None:
         """Few robots learn at once, so each has a random stream of its own."""
-        random, genome = (
-            stream(self._seed, "online", "transfer", self.step, int(robot)),
-            self._driving[robot],
-        )
+        random = stream(self._seed, "online", "transfer", self.step, int(robot))
+        genome = self._driving[robot]
         genes = random.permutation(len(genome))[: round(self.settings.transfer_share * len(genome))]
         genome[genes] = self._genomes[sender, genes]
         genome += self.settings.sigma * random.standard_normal(len(genome), np.float32)

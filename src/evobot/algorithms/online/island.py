@@ -5,15 +5,10 @@ from typing import Literal
 import numpy as np
 
 from evobot.algorithms.online.mu_plus_one import Candidates, MuPlusOne
-from evobot.algorithms.online.population import (
-    FITNESS_MIN,
-)
+from evobot.algorithms.online.population import FITNESS_MIN
 from evobot.algorithms.online.records import TrialKind
 from evobot.algorithms.online.scheme import Robots
-from evobot.algorithms.online.settings import (
-    PopulationSettings,
-    RadioSettings,
-)
+from evobot.algorithms.online.settings import PopulationSettings, RadioSettings
 from evobot.settings import Probability
 
 
@@ -39,9 +34,9 @@ class Island(MuPlusOne[IslandSettings]):
     def _receive(self, listeners: Robots, senders: Robots) -> None:
         genomes, fitness = self.champions(senders)
         tested = fitness > FITNESS_MIN
-        self._migrants[listeners[tested]] = genomes[tested]
-        self._note_heard(listeners[tested], senders[tested], self._champion_ids(senders[tested]))
-        self._has_migrant[listeners[tested]] = True
+        listeners, senders = listeners[tested], senders[tested]
+        self._migrants[listeners], self._has_migrant[listeners] = genomes[tested], True
+        self._note_heard(listeners, senders, self._champion_ids(senders))
 
     def _breed(self, robots: Robots) -> Candidates:
         trials, genomes = candidates = super()._breed(robots)

@@ -7,14 +7,12 @@ import numpy as np
 from evobot.algorithms.online.distributed import (
     DistributedSettings,
     empty_spans,
-    standing,
+    relative_fitness,
     widen,
 )
 from evobot.algorithms.online.mu_plus_one import Candidates, MuPlusOne
 from evobot.algorithms.online.scheme import Retest, Robots
-from evobot.algorithms.online.settings import (
-    ChallengeSettings,
-)
+from evobot.algorithms.online.settings import ChallengeSettings
 
 
 class MatingSettings(DistributedSettings, ChallengeSettings):
@@ -24,9 +22,9 @@ class MatingSettings(DistributedSettings, ChallengeSettings):
 class Mating(MuPlusOne[MatingSettings]):
     """Fitness-based mating, after Karafotias, Haasdijk and Eiben.
 
-    A robot accepts a partner with a probability equal to the partner's standing. Its next child
-    takes each gene from either parent, is mutated, and must beat the robot's own genome. With no
-    partner, the child is a mutant of that genome alone.
+    A robot accepts a partner with a probability equal to the partner's relative fitness. Its next
+    child takes each gene from either parent, is mutated, and must beat the robot's own genome. With
+    no partner, the child is a mutant of that genome alone.
     """
 
     settings_type = MatingSettings
@@ -46,12 +44,10 @@ class Mating(MuPlusOne[MatingSettings]):
         genomes, fitness = self.champions(senders)
         widen(self._spans, listeners, fitness)
         dice = self._random("courtship").random(self._robots)[listeners]
-        accepted = dice < standing(self._spans, listeners, fitness)
-        self._partners[listeners[accepted]] = genomes[accepted]
-        self._note_heard(
-            listeners[accepted], senders[accepted], self._champion_ids(senders[accepted])
-        )
-        self._has_partner[listeners[accepted]] = True
+        accepted = dice < relative_fitness(self._spans, listeners, fitness)
+        listeners, senders = listeners[accepted], senders[accepted]
+        self._partners[listeners], self._has_partner[listeners] = genomes[accepted], True
+        self._note_heard(listeners, senders, self._champion_ids(senders))
 
     def _conclude(self, robots: Robots) -> None:
         super()._conclude(robots)

@@ -6,10 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from evobot.algorithms.online.distributed import (
-    DistributedSettings,
-    Resident,
-)
+from evobot.algorithms.online.distributed import DistributedSettings, Resident
 from evobot.algorithms.online.records import TrialKind
 from evobot.algorithms.online.scheme import Robots
 from evobot.randomness import stream
@@ -55,7 +52,7 @@ class Medea(Resident[MedeaSettings]):
         self._heirs = np.zeros_like(self._driving)
         self._heir_sigmas = np.full(self._robots, self.settings.sigma, np.float32)
         self._tickets = np.zeros(self._robots, np.uint64)
-        self._bequeath(*[np.arange(self._robots)] * 2)
+        self._bequeath(np.arange(self._robots), np.arange(self._robots))
         self._saved += ["_heirs", "_messages"]
         self._saved += ["_heir_sigmas"] * bool(self.settings.sigma_step)
         self._saved += ["_tickets"] * (self.settings.inherit == "sender")
@@ -99,7 +96,7 @@ class Medea(Resident[MedeaSettings]):
         sigmas, trials = self._adapted(robots), self._trials
         self._driving[robots] = self._mutated(self._heirs[robots], robots, sigmas)
         trials["kind"][robots], trials["sigma"][robots] = TrialKind.RESIDENT, sigmas
-        trials["id"][robots] = self._bear(robots, self._heard_ids[robots])
+        trials["id"][robots] = self._record_births(robots, self._heard_ids[robots])
         self._messages[robots] = 0
         if self.settings.inherit == "own":
             self._bequeath(robots, robots)

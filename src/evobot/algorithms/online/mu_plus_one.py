@@ -16,11 +16,7 @@ from evobot.algorithms.online.population import (
 )
 from evobot.algorithms.online.records import Records, TrialKind
 from evobot.algorithms.online.scheme import Ids, Retest, Robots, Scheme, retested
-from evobot.algorithms.online.settings import (
-    ChallengeSettings,
-    PopulationSettings,
-    SchemeSettings,
-)
+from evobot.algorithms.online.settings import ChallengeSettings, PopulationSettings, SchemeSettings
 from evobot.randomness import derived_seed
 from evobot.worlds.simulation import Floats
 
@@ -100,7 +96,7 @@ class MuPlusOne(Scheme[OwnChallenge]):
         self._genomes = self._first_genomes(self._populations, self._mu)
         self._members = np.zeros(self._genomes.shape[:2], MEMBER)
         self._members["name"], self._members["fitness"] = np.arange(self._mu), FITNESS_MIN
-        founders = self._bear(np.arange(self._populations).repeat(self._mu))
+        founders = self._record_births(np.arange(self._populations).repeat(self._mu))
         self._members["id"] = founders.reshape(self._members.shape)
         self._before_change = self._members.copy()
         self._saved += ["_members", "_genomes", *["_before_change"] * bool(self._last_change)]
@@ -143,9 +139,8 @@ class MuPlusOne(Scheme[OwnChallenge]):
         chosen = np.arange(len(robots)) * self.settings.candidates + self._screen(candidates)
         trials = candidates.trials.take(chosen)
         new = trials["kind"] != TrialKind.REEVALUATION.value
-        trials["id"][new] = self._bear(
-            robots[new], trials["parent_id"][new], trials["mate_id"][new]
-        )
+        parents = trials["parent_id"][new], trials["mate_id"][new]
+        trials["id"][new] = self._record_births(robots[new], *parents)
         self._trials.put(robots, trials)
         self._driving[robots] = candidates.genomes.reshape(-1, len(self._lowest)).take(chosen, 0)
 

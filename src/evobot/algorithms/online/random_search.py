@@ -6,9 +6,7 @@ from pydantic import model_validator
 
 from evobot.algorithms.online.mu_plus_one import Candidates, MuPlusOne
 from evobot.algorithms.online.scheme import Robots
-from evobot.algorithms.online.settings import (
-    PopulationSettings,
-)
+from evobot.algorithms.online.settings import PopulationSettings
 
 
 class RandomSearchSettings(PopulationSettings):

@@ -64,7 +64,7 @@ class Scheme(ABC, Generic[OwnSettings]):
 
     Attributes:
         step: How many steps it has been told of.
-        model_steps: The steps imagined so far, by all robots together.
+        model_steps: The steps that all robots together have taken in their surrogate model.
     """
 
     settings_type: ClassVar[type[SchemeSettings]]
@@ -86,7 +86,8 @@ class Scheme(ABC, Generic[OwnSettings]):
         self._robots, self._seed, self._model, self._last_change = robots, seed, model, last_change
         self._lowest, self._highest, self._resting, self._repertoire = space
         self._start = None if start is None else self._checked_start(start)
-        self._timing = Timing(settings.recovery_steps, *[settings.evaluation_steps] * 2)
+        scored = settings.evaluation_steps
+        self._timing = Timing(settings.recovery_steps, scored, early_stop_steps=scored)
         self._trials = np.zeros(robots, TRIAL)
         self._trials["bar"] = -np.inf
         self._driving = np.tile(self._resting, (robots, 1))
@@ -171,7 +172,7 @@ class Scheme(ABC, Generic[OwnSettings]):
         """Whether each robot's champion was last scored before the world's last change."""
 
     def _after_tick(self, rewards: Floats) -> None:
-        """For a scheme that acts within trials."""
+        """Take a tick's rewards. Only a scheme that acts within trials needs this."""
 
     def _receive(self, listeners: Robots, senders: Robots) -> None:
         """Deliver radio messages. On board, only here may one robot's data reach another."""
@@ -186,7 +187,7 @@ class Scheme(ABC, Generic[OwnSettings]):
     def _note_heard(self, listeners: Robots, senders: Robots, ids: Ids) -> None:
         self._heard_ids[listeners], self._sender_ids[listeners] = ids, senders
 
-    def _bear(self, robots: Robots, parents: Ids | int = 0, mates: Ids | int = 0) -> Ids:
+    def _record_births(self, robots: Robots, parents: Ids | int = 0, mates: Ids | int = 0) -> Ids:
         """Record the birth of a genome in each of these robots, and return their ids."""
         births = np.empty(len(robots), BIRTH)
         births["id"] = ids = self._last_id + 1 + np.arange(len(robots))

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from evobot.settings import Count, NonNegative, Positive, Probability, Real, SettingError, Settings
 
 Steps = Annotated[int, Field(strict=True, ge=1, le=100_000)]
+RecoverySteps = Annotated[int, Field(strict=True, ge=0, le=100_000)]
 PopulationSize = Annotated[int, Field(strict=True, ge=1, le=1000)]
 Share = Annotated[float, Field(strict=True, gt=0, le=1)]
 
@@ -24,7 +25,7 @@ class SchemeSettings(Settings):
 
     scheme: str = "encapsulated"
     evaluations: Count = 1000
-    recovery_steps: Annotated[int, Field(strict=True, ge=0, le=100_000)] = 30
+    recovery_steps: RecoverySteps = 30
     evaluation_steps: Steps = 30
 
     @property

@@ -138,7 +138,7 @@ class TrialAndError(Scheme[TrialAndErrorSettings]):
         if self._start is None:
             self._propose(robots)
         else:
-            self._trials["id"] = self._bear(robots)
+            self._trials["id"] = self._record_births(robots)
             gait = np.isclose(self._genomes, self._start, atol=1e-5).all(axis=1).argmax()
             for robot in robots.tolist():
                 self._drive(robot, int(gait), TrialKind.REEVALUATION)
@@ -186,7 +186,7 @@ class TrialAndError(Scheme[TrialAndErrorSettings]):
                 self._drive(robot, own["champion"], TrialKind.REEVALUATION)
             else:
                 self._drive(robot, gait, TrialKind.CHALLENGER)
-                [self._trials["id"][robot]] = self._bear(np.array([robot]))
+                [self._trials["id"][robot]] = self._record_births(np.array([robot]))
 
     def _drive(self, robot: int, gait: int, kind: TrialKind) -> None:
         self._own["gait"][robot], self._trials["kind"][robot] = gait, kind

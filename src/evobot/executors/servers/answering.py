@@ -21,10 +21,10 @@ from evobot.robogen.messages import Message, new_message, parsed
 from evobot.robogen.robot_message import robot_from_message
 from evobot.robot.robot import Robot
 from evobot.score import Score
+from evobot.tasks.registry import SCRIPT_SUFFIX
 from evobot.worlds.modular.settings import Variation
 
 SCENARIOS = ("racing", "chasing")
-SCRIPT_SUFFIX = ".js"
 
 _LONGEST_ERROR = 500
 _log = logging.getLogger(__name__)
@@ -88,9 +88,9 @@ def _varied(experiment: Experiment, asked: Message) -> Experiment:
 
 def _task(scenario: str) -> str | File:
     """The file's name is ours, so nothing from the wire can choose Python, or name a path."""
-    return (
-        scenario if scenario in SCENARIOS else File(f"scenario{SCRIPT_SUFFIX}", scenario.encode())
-    )
+    if scenario in SCENARIOS:
+        return scenario
+    return File(f"scenario{SCRIPT_SUFFIX}", scenario.encode())
 
 
 def _height_map(folder: Path | None, name: str) -> File:

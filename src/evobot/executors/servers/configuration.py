@@ -42,10 +42,9 @@ def write_world(world: ModularSettings, conf: Message) -> None:
     _write_limits(world.limits, conf)
     for obstacle in map(with_positive_angle, world.obstacles):
         axis = obstacle.axis if obstacle.angle else (0.0, 0.0, 0.0)
-        values = zip(
-            _POSITION + _SIZE + _AXIS, obstacle.position + obstacle.size + axis, strict=True
-        )
-        conf.obstacles.add(**dict(values), density=obstacle.density, rotationAngle=obstacle.angle)
+        values = obstacle.position + obstacle.size + axis
+        fields = dict(zip(_POSITION + _SIZE + _AXIS, values, strict=True))
+        conf.obstacles.add(**fields, density=obstacle.density, rotationAngle=obstacle.angle)
     for light in world.lights:
         x, y, z = light.position
         conf.lightSources.add(x=x, y=y, z=z, intensity=light.intensity)
@@ -65,9 +64,8 @@ def with_positive_angle(obstacle: Obstacle) -> Obstacle:
 def _write_overlap(world: ModularSettings, conf: Message) -> None:
     """RoboGen's servers skip the fields that are ours, and so elevate by bounding boxes."""
     steps_up = world.on_overlap == "step-up"
-    conf.obstacleOverlapPolicy = _OVERLAP_POLICIES.index(
-        "elevate" if steps_up else world.on_overlap
-    )
+    policy = "elevate" if steps_up else world.on_overlap
+    conf.obstacleOverlapPolicy = _OVERLAP_POLICIES.index(policy)
     if steps_up:
         conf.stepUp = True
     if world.overlap_test == "shapes":
@@ -141,12 +139,8 @@ def _terrain(conf: Message, open_picture: Callable[[str], File]) -> dict[str, An
     size = _floats(conf, "terrainLength", "terrainWidth")
     if kind == "height-map":
         picture = open_picture(conf.terrainHeightFieldFileName)
-        return {
-            "kind": kind,
-            "size": size,
-            "picture": picture,
-            "height": single(conf.terrainHeight),
-        }
+        height = single(conf.terrainHeight)
+        return {"kind": kind, "size": size, "picture": picture, "height": height}
     return {"kind": kind, "size": size} if min(size) > 0 else {"kind": kind}
 
 

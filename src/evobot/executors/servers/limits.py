@@ -19,6 +19,7 @@ def check_limits(request: Message) -> None:
     conf, robot = request.configuration, request.robot
     parts, neurons, obstacles = len(robot.body.part), len(robot.brain.neuron), len(conf.obstacles)
     lights, starts = len(conf.lightSources), len(conf.startPositions)
+    movable = sum(box.density > 0 for box in conf.obstacles)
     trials = starts * max(request.variation.draws, 1)
     things = parts + neurons + obstacles + lights
     work = max(conf.nTimeSteps, _SETUP_STEPS) * trials * things
@@ -26,11 +27,7 @@ def check_limits(request: Message) -> None:
         ("parts", parts, MAX_PARTS),
         ("neurons", neurons, MAX_NEURONS),
         ("obstacles", obstacles, MAX_OBSTACLES),
-        (
-            "movable obstacles",
-            sum(box.density > 0 for box in conf.obstacles),
-            MAX_MOVABLE_OBSTACLES,
-        ),
+        ("movable obstacles", movable, MAX_MOVABLE_OBSTACLES),
         ("lights", lights, MAX_LIGHTS),
         ("starts", starts, MAX_STARTS),
         ("steps", conf.nTimeSteps, MAX_STEPS),

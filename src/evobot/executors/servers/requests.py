@@ -6,7 +6,7 @@ from typing import Any
 
 from evobot.algorithms.offline.settings import OfflineEvolution
 from evobot.errors import EvobotError, warn
-from evobot.executors.servers.answering import SCENARIOS, SCRIPT_SUFFIX
+from evobot.executors.servers.answering import SCENARIOS
 from evobot.executors.servers.configuration import read_world, with_positive_angle, write_world
 from evobot.executors.servers.framing import check_size
 from evobot.experiment.schema import Experiment
@@ -16,6 +16,7 @@ from evobot.robogen.robot_message import robot_to_message
 from evobot.robot.body import single
 from evobot.robot.robot import Robot
 from evobot.robot.text import looks_planar
+from evobot.tasks.registry import SCRIPT_SUFFIX
 from evobot.worlds.modular.settings import ModularSettings
 from evobot.worlds.modular.world import RobotSettings
 
@@ -86,9 +87,8 @@ def _scenario(task: str | File) -> str:
 def _check_arrival(world: ModularSettings, conf: Message) -> None:
     """Compare the world with the one that a server will read, so that nothing is lost unseen."""
     picture = world.terrain.picture
-    arrived = _effects(
-        ModularSettings.checked(read_world(conf, lambda path: picture or File.read(path)))
-    )
+    table = read_world(conf, lambda path: picture or File.read(path))
+    arrived = _effects(ModularSettings.checked(table))
     changed = {key: value for key, value in _effects(world).items() if value != arrived.get(key)}
     for key, value in changed.items():
         if not (isinstance(value, float) and math.isclose(value, arrived[key], rel_tol=1e-6)):

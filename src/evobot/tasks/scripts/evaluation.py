@@ -12,7 +12,7 @@ from evobot.tasks.scripts.processes import borrowed_worker
 from evobot.tasks.scripts.rehearsal import Rehearsal
 from evobot.tasks.scripts.scene import MayCall
 from evobot.tasks.scripts.script import LacksDataError, Script
-from evobot.tasks.scripts.trial import Outcome, run_trial
+from evobot.tasks.scripts.trial import run_trial
 from evobot.worlds.modular.settings import ModularSettings
 from evobot.worlds.modular.simulation import episode_of
 
@@ -48,27 +48,31 @@ def evaluate_script(
     """Try the robot from each start. The result is the same whichever trials are `rehearsed`."""
     is_named = functools.cache(file.text.__contains__)
     with borrowed_worker() as worker:
+        attempt = functools.partial(_evaluate, world, robot, seed, rehearsed)
         try:
-            return _evaluate(Script(file, worker), world, robot, seed, rehearsed, is_named)
+            return attempt(Script(file, worker), is_named)
         except LacksDataError:
             # It calls a method that its text does not name, as in robot["get" + kind]().
-            return _evaluate(
-                Script(file, worker), world, robot, seed, rehearsed, lambda method: True
-            )
+            return attempt(Script(file, worker), lambda method: True)
 
 
 def _evaluate(
-    script: Script,
     world: ModularSettings,
     robot: Robot,
     seed: int,
     rehearsed: Rehearsed,
+    script: Script,
     may_call: MayCall,
 ) -> Score:
+    outcomes = []
     try:
         script.load(seed)
-        outcomes = _run_trials(script, world, robot, seed, rehearsed, may_call)
-        fitness = FAILED if outcomes[-1].ending.is_failure else script.fitness()
+        for trial in range(world.trials):
+            begin = functools.partial(episode_of, robot, world, trial, seed)
+            outcomes.append(run_trial(script, begin, rehearsed(trial), may_call))
+            if has_failed := outcomes[-1].ending.is_failure:
+                break  # As in RoboGen, no trial is run after one that fails.
+        fitness = FAILED if has_failed else script.fitness()
     except EvobotError:
         sys.stderr.write(script.printed)
         raise
@@ -77,24 +81,6 @@ def _evaluate(
         TrialScore(fitness, ending.name.lower(), round(steps * world.time_step, 9), lit, removed)
         for ending, steps, lit, removed, _ in outcomes
     )
-    if outcomes[-1].ending.is_failure:
+    if has_failed:
         return Score.of_failure(trials[-1].ended, trials)
     return Score(fitness, trials, mean_measures(outcome.measures for outcome in outcomes))
-
-
-def _run_trials(
-    script: Script,
-    world: ModularSettings,
-    robot: Robot,
-    seed: int,
-    rehearsed: Rehearsed,
-    may_call: MayCall,
-) -> list[Outcome]:
-    """As in RoboGen, none is run after one that fails."""
-    outcomes = []
-    for trial in range(world.trials):
-        begin = functools.partial(episode_of, robot, world, trial, seed)
-        outcomes.append(run_trial(script, begin, rehearsed(trial), may_call))
-        if outcomes[-1].ending.is_failure:
-            break
-    return outcomes

@@ -43,7 +43,7 @@ class Rehearsal:
 
 
 class Rehearsals:
-    """Those of a pack of robots. Each trial is run, for all of them, when one first needs it."""
+    """The trials of a pack of robots. Each is run, for all of them, when one first needs it."""
 
     def __init__(
         self, script: File, world: ModularSettings, robots: Sequence[tuple[Robot, int]]
@@ -56,7 +56,7 @@ class Rehearsals:
             self._room = 0
 
     def of(self, robot: int, trial: int) -> Rehearsal | None:
-        """None if this trial must be run by itself."""
+        """A robot's finished trial; None if that must be run by itself."""
         if trial not in self._trials:
             self._trials[trial] = self._rehearse(trial) if self._room > 0 else None
         rehearsals = self._trials[trial]

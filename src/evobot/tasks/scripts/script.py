@@ -135,6 +135,6 @@ class Script:
         return f"the process that ran the script ended, with status {status}"
 
     def _error(self, problem: str, hook: str, line: int | None = None) -> EvobotError:
-        """At the line if that is known, or else where the hook begins."""
+        """An error at the line if that is known, or else where the hook begins."""
         line = line or self.lines.get(hook, 0)
         return EvobotError(problem, self._file.place(line) if line > 0 else self._file.name)

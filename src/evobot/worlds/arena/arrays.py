@@ -35,7 +35,7 @@ class Chassis(NamedTuple):
 
 
 def to_poses(places: NDArray[np.float64]) -> Records:
-    """From rows of x, y and heading in degrees."""
+    """Make poses from rows of x, y and heading in degrees."""
     poses = np.empty(len(places), POSE)
     heading = np.radians(places[:, 2])
     poses["x"], poses["y"] = places[:, 0], places[:, 1]

@@ -60,7 +60,7 @@ class Controller(PerceptronSettings):
         return self.network(len(self.sensor_angles))
 
     def with_weights(self, weights: Iterable[SupportsFloat]) -> Self:
-        """Each is cut to the fewest digits that give the same single-precision number."""
+        """As `with_genes`, unchecked. Each is cut to the fewest digits of single precision."""
         short = tuple(float(str(weight)) for weight in np.fromiter(weights, np.float32))
         return self.model_copy(update={"weights": short})
 

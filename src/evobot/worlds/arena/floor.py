@@ -21,6 +21,8 @@ _SITE_SPACING_IN_RADII = 0.505
 
 
 class Floor:
+    """The walls of one map, and the places on it for robots of one size."""
+
     def __init__(self, drawn: Map, width: float, radius: float, reach: float) -> None:
         """Scale a map to `width`, for robots that notice walls up to `reach` from their centre."""
         rows, columns = drawn.solid.shape
@@ -47,9 +49,8 @@ class Floor:
         inset = self.cell_size / 2
         x = np.clip(places[:, 0], inset, self.width - inset)
         y = np.clip(places[:, 1], inset, self.height - inset)
-        in_wall: Flags = self.solid[
-            (y / self.cell_size).astype(int), (x / self.cell_size).astype(int)
-        ]
+        rows, columns = (y / self.cell_size).astype(int), (x / self.cell_size).astype(int)
+        in_wall: Flags = self.solid[rows, columns]
         radius = np.float32(self.radius)
         return ~in_wall & clear_of_faces(self.walls, x.astype("f4"), y.astype("f4"), radius)
 

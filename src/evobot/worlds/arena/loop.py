@@ -104,21 +104,14 @@ def run(
     """Fill the log, from step `first` on. Any `actions`, wheels × robots, overrule the brains."""
     poses, chassis, working = now.poses, around.chassis, around.working_wheels.copy()
     close, moves = np.empty(len(poses), np.bool_), np.empty((2, len(poses)), np.float32)
-    sums = np.empty_like(brains.memory)
+    genes, memory, inputs, _, recurrent, hidden = brains
+    sums = np.empty_like(memory)
     for row in range(len(log.poses)):
         keys, commands = step_keys(around.seeds, first + row), log.commands[row]
         translation, rotation = log.translation[row], log.rotation[row]
 
         sense(around, brains, now, keys, log, row, close)
-        think(
-            brains.recurrent,
-            brains.hidden,
-            brains.genes,
-            brains.inputs,
-            brains.memory,
-            sums,
-            commands,
-        )
+        think(recurrent, hidden, genes, inputs, memory, sums, commands)
         for wheel in range(len(actions)):
             copy_row(actions, wheel, commands, wheel)
 
@@ -186,7 +179,7 @@ def sense(
 def _tell_apart(
     around: Surroundings, now: Changing, keys: Keys, log: Log, row: int, close: Flags
 ) -> None:
-    """From a row with the nearest wall and the nearest solid thing. Items hide nothing."""
+    """Sort what each ray meets into walls, robots and items. An item hides nothing."""
     nearest, walls = log.senses[_PROXIMITY][row], log.senses[_WALLS][row]
     robots, items = log.senses[_ROBOTS][row], log.senses[_ITEMS][row]
     robots_only(nearest, walls, robots)
@@ -208,7 +201,7 @@ def _finish_rays(around: Surroundings, readings: Floats, keys: Keys, channel: in
 
 @compiled
 def _copy_rows(source: Floats, target: Floats, first: int) -> int:
-    """As many as fit. Returns the target's next row."""
+    """Copy as many rows as fit, and return the target's next row."""
     for row in range(min(len(source), len(target) - first)):
         copy_row(source, row, target, first + row)
     return first + len(source)
@@ -237,7 +230,5 @@ def _feed(
         now.counts[ITEMS_COLLECTED] += int(collected.sum())
         bring_back(now.items, around.item_points, keys, step)
     if around.has_energy:
-        ran_out = metabolise(
-            around.metabolism, commands, collected, step, now.energy, now.recharges
-        )
-        now.counts[STOPPAGES] += ran_out
+        rules, energy = around.metabolism, now.energy
+        now.counts[STOPPAGES] += metabolise(rules, commands, collected, step, energy, now.recharges)

@@ -38,9 +38,7 @@ class Map:
 
 
 def built_in_map(name: str) -> File:
-    return File(
-        name, (resources.files("evobot.worlds.arena") / "built_in" / f"{name}.txt").read_bytes()
-    )
+    return File(name, resources.files(__package__).joinpath(f"built_in/{name}.txt").read_bytes())
 
 
 def read_map(file: File) -> Map:
@@ -102,9 +100,8 @@ def _read_picture(file: File) -> Map:
 def _dark_pixels(picture: Image.Image) -> Flags:
     if picture.mode.startswith("I"):  # 16 bits, which Pillow's conversions clip rather than scale
         return np.asarray(picture) < 2**15
-    on_white = Image.alpha_composite(
-        Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")
-    )
+    white = Image.new("RGBA", picture.size, "white")
+    on_white = Image.alpha_composite(white, picture.convert("RGBA"))
     return np.asarray(on_white.convert("L")) < 128
 
 

@@ -42,10 +42,9 @@ def spin_wheels(
     `working` is 1 for each wheel that turns, and 0 for one that does not.
     """
     for robot in range(len(keys)):
-        left = _slipped(commands[0, robot] * working[0, robot], level * jitter(keys[robot], MOTORS))
-        right = _slipped(
-            commands[1, robot] * working[1, robot], level * jitter(keys[robot], MOTORS + 1)
-        )
+        key = keys[robot]
+        left = _slipped(commands[0, robot] * working[0, robot], level * jitter(key, MOTORS))
+        right = _slipped(commands[1, robot] * working[1, robot], level * jitter(key, MOTORS + 1))
         translation[robot] = HALF * (left + right)
         rotation[robot] = HALF * (right - left)
 

@@ -42,7 +42,7 @@ def step_keys(seeds: Seeds, step: int) -> Keys:
 
 @compiled
 def uniform(key: Key, channel: int) -> Float:
-    """At least 0, and below 1."""
+    """A random number that is at least 0, and below 1."""
     # Numba widens every result to 64 bits, so each is narrowed again.
     bits = np.uint32(key + channel * 0x9E3779B9)
     bits = np.uint32(np.uint32(bits ^ (bits >> 16)) * 0x85EBCA6B)
@@ -52,5 +52,5 @@ def uniform(key: Key, channel: int) -> Float:
 
 @compiled
 def jitter(key: Key, channel: int) -> Float:
-    """Uniform between -1 and 1."""
+    """A random number between -1 and 1."""
     return TWO * uniform(key, channel) - ONE

@@ -44,7 +44,7 @@ class ArenaRecording(NamedTuple):
 
 
 def recordings_of(simulation: ArenaSimulation, steps: int, stride: int) -> list[ArenaRecording]:
-    """Of each of a new simulation's lone robots, with a frame every `stride` steps and the last."""
+    """Record each of a new simulation's lone robots, every `stride` steps and at the last."""
     chosen = [*range(0, steps, stride), steps]
     collected, frames = np.zeros(simulation.robots, np.int64), []
     for step, gap in zip(chosen, np.diff(chosen, append=steps + 1).tolist(), strict=True):

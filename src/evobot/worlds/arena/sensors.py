@@ -39,7 +39,7 @@ E_PUCK_CURVE = (np.interp(range(0, 71, 5), _MILLIMETRES, _COUNTS) / _COUNTS[0]).
 def sense_walls(
     walls: Walls, chassis: Chassis, rays: Floats, poses: Records, readings: Floats, close: Flags
 ) -> None:
-    """Also set `close` to whether each robot could reach a wall in one step."""
+    """Read the walls, and set `close` to whether each robot could reach one in a step."""
     sight, touch = chassis.radius + chassis.sensor_range, chassis.radius + TWO * chassis.stride
     seen = np.empty(rays.shape[1], np.float32)
     for robot in range(len(poses)):
@@ -60,11 +60,9 @@ def sense_walls(
 def sense_robots(
     grid: Grid, chassis: Chassis, rays: Floats, poses: Records, readings: Floats, close: Flags
 ) -> None:
-    """Also set `close` for each robot that could meet another in one step."""
-    sight, touch = (
-        TWO * chassis.radius + chassis.sensor_range,
-        TWO * (chassis.radius + chassis.stride),
-    )
+    """Read the other robots, and set `close` for each robot that could meet one in a step."""
+    sight = TWO * chassis.radius + chassis.sensor_range
+    touch = TWO * (chassis.radius + chassis.stride)
     seen = np.empty(rays.shape[1], np.float32)
     pairs = pairs_within(grid, poses, max(sight, touch))
     for pair in range(len(pairs)):
@@ -73,9 +71,8 @@ def sense_robots(
             ahead, left = _seen_from(poses[robot], other.x, other.y)
             close[robot] |= ahead * ahead + left * left < touch * touch
             for ray in range(rays.shape[1]):
-                distance = _distance_to_disc(
-                    ahead, left, chassis.radius, rays[0, ray], rays[1, ray]
-                )
+                cos, sin = rays[0, ray], rays[1, ray]
+                distance = _distance_to_disc(ahead, left, chassis.radius, cos, sin)
                 seen[ray] = _proximity(chassis, distance)
             _keep_nearest(seen, readings, robot)
 
@@ -109,7 +106,7 @@ def sense_lights(
 def sense_items(
     items: Items, chassis: Chassis, rays: Floats, poses: Records, readings: Floats, close: Flags
 ) -> None:
-    """Also set `close` for each robot that could touch an item in one step."""
+    """Read the items, and set `close` for each robot that could touch one in a step."""
     sight = chassis.radius + chassis.sensor_range + items.radius
     touch = chassis.radius + TWO * chassis.stride + items.radius
     seen = np.empty(rays.shape[1], np.float32)
@@ -165,7 +162,7 @@ def robots_only(nearest: Floats, walls: Floats, readings: Floats) -> None:
 
 @compiled
 def bend_like_an_e_puck(readings: Floats) -> None:
-    """From readings that fall in a straight line. The curve is stretched to the sensors' range."""
+    """Put linear readings on an e-puck's curve, which is stretched to the sensors' range."""
     last = len(E_PUCK_CURVE) - 1
     for ray in range(len(readings)):
         for robot in range(readings.shape[1]):
@@ -185,7 +182,7 @@ def scale(readings: Floats, gains: Floats) -> None:
 
 @compiled
 def add_noise(readings: Floats, level: Float, keys: Keys, first_channel: int) -> None:
-    """Also clip the readings to their range."""
+    """Add uniform noise to the readings, and clip them to their range."""
     for sensor in range(len(readings)):
         channel = first_channel + sensor
         for robot in range(len(keys)):
@@ -203,9 +200,8 @@ def _keep_nearest(seen: Floats, readings: Floats, robot: int) -> None:
 @compiled
 def _proximity(chassis: Chassis, distance: Float) -> Float:
     """1 for a thing at the rim, falling in a straight line to 0 at the sensor's range."""
-    return ONE - (distance - chassis.radius) * (
-        ONE / chassis.sensor_range
-    )  # divides once for all rays
+    per_metre = ONE / chassis.sensor_range  # Inlined, this divides once for all the rays.
+    return ONE - (distance - chassis.radius) * per_metre
 
 
 @compiled

@@ -53,8 +53,6 @@ Size = Annotated[float, Field(strict=True, ge=0.001, le=MAX_SIDE)]
 Start = tuple[Real, Real, Real]
 Starts = Annotated[tuple[Start, ...], Field(min_length=1)]
 Angles = Annotated[tuple[Real, ...], Field(min_length=1, max_length=MAX_SENSORS)]
-
-
 Points = Annotated[tuple[tuple[Real, Real], ...], Field(max_length=64)]
 ItemCount = Annotated[int, Field(strict=True, ge=0, le=MAX_ITEMS)]
 
@@ -115,7 +113,7 @@ class ArenaEvent(Settings):
 
 
 class ArenaSettings(Settings):
-    """In metres, seconds and degrees. The defaults describe an e-puck."""
+    """The arena and its robots, in metres, seconds and degrees. By default they are e-pucks."""
 
     kind: Literal["arena"] = "arena"
     map: MapFile = Field(default_factory=lambda: built_in_map("arena1"))
@@ -185,7 +183,7 @@ class ArenaSettings(Settings):
 
     @property
     def settled(self) -> Self:
-        """For a fresh trial: the last phase, with the faults that all robots share."""
+        """The arena of a fresh trial: the last phase, with the faults that all robots share."""
         shared = (e for e in self.events if e.is_fault and (e.robot is None or self.robots == 1))
         faults = [
             ArenaEvent(time=0, dead_sensor=e.dead_sensor, dead_wheel=e.dead_wheel) for e in shared
@@ -207,9 +205,7 @@ class ArenaSettings(Settings):
         if self.energy and not self.items:
             self.refuse_unused("energy.per_item", because="there are no items")
         if self.radio_range == 0:
-            self.refuse_unused(
-                "message_loss", "walls_block_radio", because="the radio's range is 0"
-            )
+            self.refuse_unused("message_loss", "walls_block_radio", because="radio_range is 0")
         if self.sensor_range > MAX_RANGE_IN_DIAMETERS * self.diameter:
             raise SettingError(
                 "sensor_range" if "sensor_range" in self.model_fields_set else "diameter",
@@ -271,10 +267,8 @@ class ArenaSettings(Settings):
                 raise SettingError(key, f"{problem}; they are numbered 0 to {count - 1}")
         if event.map:
             after._check_map()
-            if not math.isclose(after.floor.height, self.floor.height):
-                problem = (
-                    f"it is {after.floor.height:g} m high, and the first is {self.floor.height:g}"
-                )
+            if not math.isclose(height := after.floor.height, self.floor.height):
+                problem = f"it is {height:g} m high, and the first is {self.floor.height:g}"
                 raise SettingError("map", f"{problem}; give all maps the same proportions")
             if after.floor.room(2 * self.robots) < 2 * self.robots:
                 problem = f"{event.map.name} is too crowded for robots to be moved out of its walls"

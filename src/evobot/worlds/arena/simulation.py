@@ -41,7 +41,7 @@ class ArenaSimulation:
     def __init__(
         self,
         arena: ArenaSettings,
-        controllers: Sequence[Controller],
+        controller: Controller,
         starts: Places,
         seeds: Seeds,
         together: bool,
@@ -50,7 +50,7 @@ class ArenaSimulation:
 
         Args:
             arena: The world.
-            controllers: One for each robot, all of one shape; or one for them all.
+            controller: Every robot's, until `install` gives them others of its shape.
             starts: Robots × (x, y, heading in degrees).
             seeds: Of each robot's noise, as `robot_seeds` gives them.
             together: Whether the robots share the floor. If not, each has it to itself.
@@ -58,10 +58,7 @@ class ArenaSimulation:
         self.robots, self.steps = len(starts), 0
         self._seeds, self._together = seeds, together
         self._timetable, self._phases, self._phase = arena.timetable, arena.phases, 0
-        self._brains, self._widths = (
-            _brains(controllers, self.robots),
-            _widths(controllers[0], arena),
-        )
+        self._brains, self._widths = _brains(controller, self.robots), _widths(controller, arena)
         floor = arena.floor
         size = floor.width, floor.height, self.robots
         self._now = loop.Changing(
@@ -86,11 +83,11 @@ class ArenaSimulation:
             starts = np.array(arena.starts)
         else:
             starts = arena.floor.scatter(arena.robots, stream(seed, "arena", "starts"))
-        return cls(arena, [controller], starts, robot_seeds(seed, arena.robots), together=True)
+        return cls(arena, controller, starts, robot_seeds(seed, arena.robots), together=True)
 
     @property
     def arena(self) -> ArenaSettings:
-        """As the events so far have left it."""
+        """The arena as the events so far have left it."""
         return self._phases[self._phase]
 
     @property
@@ -218,20 +215,15 @@ class ArenaSimulation:
         items["due"][buried | (items["due"] == NEVER)] = self.steps
         items["due"][:, count:] = NEVER
         refile(self._now.items)
-        bring_back(
-            self._now.items,
-            self._around.item_points,
-            ~step_keys(self._seeds, self.steps),
-            self.steps,
-        )
+        keys = ~step_keys(self._seeds, self.steps)  # Other than those that the loop draws with.
+        bring_back(self._now.items, self._around.item_points, keys, self.steps)
 
     def _surroundings(self) -> loop.Surroundings:
         arena, floor, bearings = self.arena, self.arena.floor, np.radians(self.arena.sensor_angles)
         energy = arena.energy or EnergySettings()
         downtime = NEVER if energy.recharge_after is None else arena.steps_in(energy.recharge_after)
-        drain, per_item, initial = np.array(
-            [energy.drain * arena.control_step, energy.per_item, energy.initial], "f4"
-        )
+        shares = energy.drain * arena.control_step, energy.per_item, energy.initial
+        drain, per_item, initial = np.array(shares, np.float32)
         sensors, wheels = self._working_parts()
         return loop.Surroundings(
             walls=floor.walls,
@@ -265,13 +257,11 @@ class ArenaSimulation:
         return sensors[:0] if sensors.all() else sensors, wheels
 
 
-def _brains(controllers: Sequence[Controller], robots: int) -> loop.Brains:
-    layers = controllers[0].shape
-    genes, memory, inputs = (
-        np.zeros((rows, robots), np.float32)
-        for rows in (layers.genes, layers.first_layer, layers.inputs)
-    )
-    genes[:] = np.transpose([controller.weights for controller in controllers])
+def _brains(controller: Controller, robots: int) -> loop.Brains:
+    layers = controller.shape
+    genes = np.array(controller.weights, np.float32)[:, np.newaxis].repeat(robots, axis=1)
+    memory = np.zeros((layers.first_layer, robots), np.float32)
+    inputs = np.zeros((layers.inputs, robots), np.float32)
     reads = np.array([name in layers.senses for name in SENSES])
     return loop.Brains(genes, memory, inputs, reads, layers.recurrent, layers.hidden)
 

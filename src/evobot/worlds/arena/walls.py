@@ -85,7 +85,7 @@ def faces_near(walls: Walls, x: Float, y: Float) -> range:
 
 @compiled
 def towards(face: Record, x: Float, y: Float) -> tuple[Float, Float]:
-    """From a point to the nearest point of a face."""
+    """The vector from a point to the nearest point of a face."""
     return min(max(x, face.left), face.right) - x, min(max(y, face.bottom), face.top) - y
 
 

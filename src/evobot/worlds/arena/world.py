@@ -19,7 +19,12 @@ from evobot.worlds.arena.perceptron import GENE_LIMIT, PerceptronSettings
 from evobot.worlds.arena.recording import ArenaRecording, frame_size, recordings_of
 from evobot.worlds.arena.settings import ArenaSettings
 from evobot.worlds.arena.simulation import ArenaSimulation
-from evobot.worlds.arena.trials import ArenaModel, run_trials, validation_starts, validation_trials
+from evobot.worlds.arena.trials import (
+    mean_rewards,
+    screening_trials,
+    validation_starts,
+    validation_trials,
+)
 from evobot.worlds.simulation import Floats, RewardFunction
 from evobot.worlds.world import (
     GeneSpace,
@@ -112,8 +117,8 @@ class ArenaWorld(World[ArenaSettings, Controller]):
     def _validated(
         self, alike: list[Controller], reward: RewardFunction, seeds: list[int]
     ) -> list[Score]:
-        steps, genomes = self.validation_steps, [controller.weights for controller in alike]
-        rows = run_trials(self.settings, alike[0], reward, genomes, steps=steps, seed=seeds)
+        steps, simulation = self.validation_steps, validation_trials(self.settings, alike, seeds)
+        rows = mean_rewards(simulation, reward, steps).reshape(len(alike), -1)
         seconds = round(steps * self.settings.control_step, 9)
         trials = (tuple(TrialScore(s, "completed", seconds) for s in row) for row in rows.tolist())
         return [Score(float(row.mean()), own) for row, own in zip(rows, trials, strict=True)]
@@ -125,8 +130,7 @@ class ArenaWorld(World[ArenaSettings, Controller]):
         arena = self.settings
         stride = sampling.stride(arena.control_step, arena.control_step)
         for alike in _by_shape(robots):
-            genomes, seeds = [robots[n].weights for n in alike], [seed] * len(alike)
-            simulation = validation_trials(arena, robots[alike[0]], genomes, seeds)
+            simulation = validation_trials(arena, [robots[n] for n in alike], [seed] * len(alike))
             recordings = recordings_of(simulation, self.validation_steps, stride)
             starts = len(recordings) // len(alike)
             made |= {n: recordings[k * starts : (k + 1) * starts] for k, n in enumerate(alike)}
@@ -135,13 +139,13 @@ class ArenaWorld(World[ArenaSettings, Controller]):
     def recording_size(self, robots: Sequence[Controller], sampling: Sampling) -> int:
         arena, step = self.settings, self.settings.control_step
         frames = math.ceil(self.validation_steps / sampling.stride(step, step)) + 1
-        starts = self.trials
-        return starts * frames * sum(frame_size(controller, arena) for controller in robots)
+        return self.trials * frames * sum(frame_size(controller, arena) for controller in robots)
 
     def predict_rewards(
         self, space: GeneSpace, reward: RewardFunction, genes: Floats, steps: int, seed: int
     ) -> Floats:
-        return ArenaModel(self.settings, space.robot(space.resting), reward)(genes, steps, seed)
+        simulation = screening_trials(self.settings, space.robot(space.resting), genes, seed)
+        return mean_rewards(simulation, reward, steps).astype(np.float32)
 
     def gene_space(self, ancestor: Controller) -> GeneSpace:
         return _WeightSpace(ancestor)
