@@ -120,6 +120,8 @@ class DaskExecutor(Executor):
 
 
 class _DaskWorkers(Workers):
+    least_to_map = 24
+
     def __init__(self, evaluator: Evaluator, executor: DaskExecutor) -> None:
         super().__init__(evaluator)
         self._executor = executor

@@ -16,9 +16,6 @@ Result = TypeVar("Result")
 LARGEST_SHARE = 128
 """Of a batch, in robots. This bounds memory, and how long Ctrl-C and the progress bar wait."""
 
-_LIGHT_SHARE = 12
-"""Breeding fewer robots than this takes little longer than asking a worker to."""
-
 Evaluate = Callable[[Sequence[Phenotype], Sequence[int]], Iterator[Score]]
 """Sets a batch of robots and seeds going; the scores then come in their order."""
 
@@ -28,7 +25,13 @@ class Workers:
 
     A job is a function, found by its name in its module, whose first argument is the evaluator.
     It may be done in another process, and more than once, so it must do nothing but return.
+
+    Attributes:
+        evaluator: Whose jobs they do.
+        least_to_map: Breeding fewer robots than this takes no longer than asking a worker to.
     """
+
+    least_to_map = 8
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
@@ -47,7 +50,7 @@ class Workers:
         self, job: Callable[[Evaluator, Sequence[Item]], list[Result]], items: Sequence[Item]
     ) -> list[Result]:
         """Share out a job that takes about as long for each item, and far less than a trial."""
-        pieces = min(self.count, len(items) // _LIGHT_SHARE)
+        pieces = min(self.count, len(items) // self.least_to_map)
         if pieces < 2:
             return job(self.evaluator, items)
         shares = [(items[piece],) for piece in even_slices(len(items), pieces)]

@@ -8,7 +8,6 @@ from numpy.random import Generator
 
 from evobot.algorithms.offline.algorithm import Algorithm, Candidate, Individual
 from evobot.algorithms.offline.learning import LEARN, Learners
-from evobot.errors import EvobotError
 from evobot.executors.executor import LARGEST_SHARE, Evaluate, Workers
 from evobot.randomness import derived_seed, stream
 from evobot.robot.phenotype import Phenotype
@@ -56,10 +55,8 @@ class OfflineLoop:
             while self._settings.share_spent(*self._standing[:2]) < 1:
                 self._uncommitted = self._generation(self._standing.generation + 1)
                 self._standing, self._births = self._uncommitted.standing, []
-        except EvobotError:  # A fault in a user's code must not cost a finished generation.
+        finally:  # Neither Ctrl-C nor a fault in a user's code may cost a finished generation.
             self._commit()
-            raise
-        self._commit()
         self._report(finished=True)
 
     def _generation(self, number: int) -> Generation:
