@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import inspect
+import itertools
 import logging
 import math
 import pickle
@@ -60,6 +61,7 @@ class DaskExecutor(Executor):
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
         self._thread_count, self._counted_at = 0, -math.inf
+        self._latest: list[Any] = []
         if not self.threads():
             warn(f"the scheduler at {address} has no workers yet; waiting for one to join")
 
@@ -82,6 +84,8 @@ class DaskExecutor(Executor):
         """All go in one message, and come back in one, since each costs some milliseconds."""
         with self._errors():
             futures = self._client.map(_on_worker, *zip(*calls, strict=True), pure=False)
+        # Dask pauses after each message, so freeing the last results any sooner would delay this.
+        self._latest = futures
         return self._results(futures, calls)
 
     def _results(self, futures: list[Any], calls: list[tuple[Any, ...]]) -> Iterator[Any]:
@@ -133,6 +137,13 @@ class _DaskWorkers(Workers):
     @functools.cached_property
     def _shared(self) -> Any:
         return self._executor.sent(self.evaluator)
+
+    def dealt(self, packs: list[list[int]]) -> list[list[int]]:
+        """One share for each worker, since every task costs milliseconds; dealt to and fro."""
+        shares: list[list[int]] = [[] for _ in range(min(self.count, len(packs)))]
+        for share, pack in zip(itertools.cycle(shares + shares[::-1]), packs):
+            share += pack
+        return shares
 
     def start(
         self, job: Callable[..., Result], shares: Sequence[tuple[Any, ...]]
