@@ -9,7 +9,7 @@ from evobot.errors import EvobotError
 from evobot.executors.servers.addresses import parse_address
 
 NAMES = sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
-SLOW = {"algorithms", "chapter", "demo", "evolver", "exploits", "store", "targets", "walkers"}
+QUICK = ["arena", "library", "physics", "scripts", "startup"]
 
 
 def commands() -> list[list[str]]:
@@ -33,8 +33,7 @@ def commands() -> list[list[str]]:
         return [["release", asked.release]]
     if "release" in asked.names:
         parser.error("release needs --release")
-    quick = sorted({*NAMES} - SLOW - {"release"})
-    local = [[name] for name in asked.names or quick if name != "server"]
+    local = [[name] for name in asked.names or QUICK if name != "server"]
     if asked.server is None:
         return parser.error("server needs --server") if "server" in asked.names else local
     try:

@@ -6,20 +6,20 @@ import time
 
 import evobot
 from benchmarks._measuring import spread
+from evobot.executors.worker import RESTING
 
 SEEDS = range(11, 21)
 
 
 def audited_distance(seed):
+    RESTING.close()  # Each run starts its own workers, as the command does.
     with tempfile.TemporaryDirectory() as folder:
-        began, own, whole = time.perf_counter(), time.thread_time(), time.process_time()
+        began = time.perf_counter()
         summary = evobot.evolve("walker", out=folder, seed=seed).summary()
-    own, whole = time.thread_time() - own, time.process_time() - whole
     print(
         f"seed {seed}: fitness {summary['best_fitness']:.2f} m,"
         f" audited {summary['audit_median']:.2f} m, flags {summary['audit_flags']};"
-        f" {time.perf_counter() - began:.0f} s, and {whole:.0f} s of processor time,"
-        f" {own / whole:.1%} of it the evolver's",
+        f" {time.perf_counter() - began:.0f} s",
         flush=True,
     )
     return summary["audit_median"]

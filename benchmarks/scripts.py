@@ -15,7 +15,7 @@ from evobot.executors.cores import worker_count
 from evobot.experiment.evaluator import Evaluator
 from evobot.files import File
 from evobot.robot.brain import Brain, Neuron, motor_addresses, sensor_addresses
-from evobot.tasks.scripts.processes import close_idle_workers
+from evobot.tasks.scripts.processes import IDLE
 
 ROUNDS = 5
 EVALUATIONS = 32
@@ -64,7 +64,7 @@ def robots() -> dict[str, Robot]:
 
 
 def processor_time() -> float:
-    close_idle_workers()  # A child's time is counted only once it has ended.
+    IDLE.close()  # A child's time is counted only once it has ended.
     return time.process_time() + processor_time_of_children()
 
 

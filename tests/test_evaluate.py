@@ -48,6 +48,13 @@ def test_wrong_robots_are_named(robots, error, message):
         evobot.evaluate(robots)
 
 
+def test_a_fault_that_fails_only_some_robots_is_a_warning():
+    robots, world = [evobot.Robot.core(), "snake"], {"world": {"duration": 0.1}}
+    with pytest.warns(evobot.EvobotWarning, match=r"test_evaluate\.py, line \d+: IndexError"):
+        result = evobot.evaluate(robots, world, task=lambda trial: trial.motor_angles[0])
+    assert result.failed.tolist() == [True, False]
+
+
 class Watching(evobot.Task):
     """It notes what it sees, moves a light that the robots can sense, and stops early."""
 

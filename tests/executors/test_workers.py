@@ -30,10 +30,10 @@ class Where(evobot.Task):
 
 @pytest.fixture(autouse=True)
 def _eager_workers(monkeypatch):
-    worker.dismiss_resting_workers()
+    worker.RESTING.close()
     monkeypatch.setattr(worker, "SECONDS_AS_A_THREAD", 1e-6)
     yield
-    worker.dismiss_resting_workers()
+    worker.RESTING.close()
 
 
 def processes(parent=None):
@@ -101,6 +101,12 @@ def test_a_task_from_python_stays_in_this_process():
         scores = evobot.evaluate(robots, world, task=lambda _: os.getpid(), workers=2)
     assert set(scores.fitness) == {os.getpid()}
     assert not processes()
+
+
+def test_no_process_starts_where_memory_is_short(tmp_path, monkeypatch):
+    short = psutil.virtual_memory()._replace(available=10**9)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: short)
+    assert run_with(tmp_path) == [os.getpid()] * 22
 
 
 def test_processes_give_the_same_bytes_and_are_kept_for_the_next_call(tmp_path):

@@ -12,7 +12,7 @@ from evobot import EvobotError, EvobotWarning
 from evobot.examples import examples
 from evobot.files import File
 from evobot.tasks.scripts import script as limits
-from evobot.tasks.scripts.processes import borrowed_worker
+from evobot.tasks.scripts.processes import borrowed_interpreter
 from evobot.worlds.modular.settings import Light, ModularSettings, Start
 from tests.tasks.scripting import hooks, score
 
@@ -139,17 +139,17 @@ def test_other_threads_do_not_use_up_a_scripts_time(monkeypatch):
 
 
 def test_a_worker_that_died_while_idle_is_replaced():
-    with borrowed_worker() as worker:
-        worker.process.kill()
-        worker.process.wait()
+    with borrowed_interpreter() as interpreter:
+        interpreter.process.kill()
+        interpreter.process.wait()
     assert score(hooks(fitness="2")).fitness == 2
 
 
 def test_a_worker_that_dies_at_work_is_reported():
-    with borrowed_worker() as worker:
-        script = limits.Script(File("task.js", hooks().encode()), worker)
+    with borrowed_interpreter() as interpreter:
+        script = limits.Script(File("task.js", hooks().encode()), interpreter)
         script.load(seed=0)
-        worker.process.kill()
+        interpreter.process.kill()
         with pytest.raises(EvobotError, match="line 5: the process that ran the script ended"):
             script.fitness()
 

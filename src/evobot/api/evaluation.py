@@ -19,7 +19,7 @@ from evobot.api.experiments import (
     robot_and_experiment,
 )
 from evobot.api.robots import RobotLike, load_robot
-from evobot.errors import EvobotError, located, quoted
+from evobot.errors import EvobotError, located, quoted, warn
 from evobot.executors.cores import cores
 from evobot.executors.executor import LARGEST_SHARE, Workers, even_slices
 from evobot.experiment.evaluator import Evaluator
@@ -114,10 +114,18 @@ def evaluate(
     sampling = _sampling(record, evaluator, batch)
     with cores(workers) as executor, executor.workers_for(evaluator) as team:
         scores = list(team.evaluate(batch, [evaluator.experiment.seed] * len(batch)))
-        if (error := scores[0].error) and all(score.error for score in scores):
-            raise error
+        _tell_of_faults(scores)
         recordings = _recordings(team, batch, scores, sampling) if sampling else ()
     return Evaluation.of(scores, recordings)
+
+
+def _tell_of_faults(scores: Sequence[Score]) -> None:
+    """A fault in the task fails only its own robot, but must not pass unseen."""
+    errors = [score.error for score in scores if score.error]
+    if len(errors) == len(scores):
+        raise errors[0]
+    if errors:
+        warn(f"some robots have failed, and read −10000, because of this: {errors[0]}")
 
 
 def _listed(robots: Iterable[RobotLike]) -> list[RobotLike]:

@@ -43,7 +43,7 @@ Planar = Annotated[
     typer.Option("--planar/--non-planar", help="How to assemble the body. [default: inferred]"),
 ]
 Workers = Annotated[
-    int | None, typer.Option(help="Threads; the result is the same. [default: one a core]")
+    int | None, typer.Option(help="Cores to use; the result is the same. [default: all]")
 ]
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, to work there instead.")

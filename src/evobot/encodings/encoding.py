@@ -40,7 +40,8 @@ class Encoding(ABC, Generic[Genotype]):
 
     Write a subclass with `random`, `mutate` and `develop`. Set `evolution.encoding` to its file or,
     from Python, to the class or an instance. So that a run can be resumed exactly, take all chance
-    from the `rng` that a method is given, and keep no changing state in `self`.
+    from the `rng` that a method is given, and keep no changing state in `self`. Several workers
+    call `mutate` and `develop` at once.
 
     A run holds genotypes as JSON does, so tuples come back as lists, and the keys of dictionaries
     as strings. NumPy arrays come back as they were. For any other object, also write `to_data`

@@ -12,7 +12,7 @@ from typing import Any
 from evobot.errors import EvobotError, quoted
 from evobot.executors.executor import Executor, Result, Workers
 from evobot.executors.process import Report
-from evobot.executors.worker import Worker
+from evobot.executors.worker import RESTING, Worker
 from evobot.experiment.evaluator import Evaluator
 
 MAX_WORKERS = 1024
@@ -69,9 +69,9 @@ class CoreExecutor(Executor):
         self.pool.shutdown(wait=False, cancel_futures=True)
         for worker in self._hired:
             if is_idle and not self._has_run_users_code:
-                worker.rest()
+                RESTING.keep(worker)
             else:
-                worker.dismiss()
+                worker.close()
 
 
 class CoreWorkers(Workers):

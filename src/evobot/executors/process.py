@@ -10,19 +10,24 @@ import io
 import os
 import pickle
 import queue
-import subprocess
 import sys
 import threading
 import warnings
 from collections.abc import Callable
 from typing import IO, Any, NamedTuple, NoReturn
 
+import psutil
+
 from evobot.errors import EvobotWarning, warn
+from evobot.subprocesses import Subprocess
 
 Report = Callable[[Any], None]
 
 _IDLE_SECONDS = 120
 """It ends after so long without a job, since it holds about 200 MB."""
+_BYTES_EACH, _BYTES_LEFT_FREE = 250 * 10**6, 10**9
+
+_starting: set["JobProcess"] = set()
 
 
 class ProcessEndedError(Exception):
@@ -42,29 +47,30 @@ def surroundings() -> object:
     return os.path.realpath(os.curdir), list(sys.path), dict(os.environ)
 
 
-class Process:
+def has_room_for_process() -> bool:
+    """In memory. Those that are still starting have yet to take theirs."""
+    needed = _BYTES_EACH * (len(_starting) + 1) + _BYTES_LEFT_FREE
+    return bool(psutil.virtual_memory().available > needed)
+
+
+class JobProcess(Subprocess):
     """Starts in the background, and `is_ready` once it has answered a first call unheard."""
 
     def __init__(self, shared: object, job: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self.is_ready = self.has_ended = False
+        path = {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        super().__init__("-c", f"from {__name__} import serve; serve()", environment=path)
+        self.is_ready = False
         self._shared: object = None
-        self._child = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            # Ctrl-C is ours to handle. Each of these two keeps it away on its own systems.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        _starting.add(self)
         threading.Thread(target=self._rehearse, args=(shared, job, arguments), daemon=True).start()
 
     def _rehearse(self, shared: object, job: Callable[..., Any], arguments: Any) -> None:
         with contextlib.suppress(ProcessEndedError):
-            self._send(shared, job, arguments, reports=False)
+            self._request(shared, job, arguments, reports=False)
             while self._receive()[0] != "result":
                 pass
             self.is_ready = True
+        _starting.discard(self)
 
     def call(
         self,
@@ -81,7 +87,7 @@ class Process:
             "stderr": functools.partial(print, end="", file=sys.stderr),
         }
         try:
-            self._send(shared, job, arguments, reports=report is not None)
+            self._request(shared, job, arguments, reports=report is not None)
             while (message := self._receive())[0] != "result":
                 listeners[message[0]](message[1])
         except BaseException:
@@ -89,33 +95,19 @@ class Process:
             raise
         return message[1]
 
-    def _send(self, shared: object, job: Callable[..., Any], arguments: Any, reports: bool) -> None:
-        assert self._child.stdin is not None
-        new = None if shared is self._shared else pickle.dumps(shared)
-        self._shared, request = shared, pickle.dumps(_Request(new, job, arguments, reports))
-        try:
-            self._child.stdin.write(request)
-            self._child.stdin.flush()
-        except (OSError, ValueError):
-            self._end()
+    def _request(
+        self, shared: object, job: Callable[..., Any], arguments: Any, reports: bool
+    ) -> None:
+        new, self._shared = None if shared is self._shared else pickle.dumps(shared), shared
+        self.send(_Request(new, job, arguments, reports))
 
     def _receive(self) -> tuple[str, Any]:
-        assert self._child.stdout is not None
         try:
-            message: tuple[str, Any] = pickle.load(self._child.stdout)
+            message: tuple[str, Any] = pickle.load(self.replies)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            self._end()
+            self.close()
+            raise ProcessEndedError from None
         return message
-
-    def _end(self) -> NoReturn:
-        self.close()
-        raise ProcessEndedError
-
-    def close(self) -> None:
-        self.has_ended = True
-        self._child.kill()
-        with contextlib.suppress(OSError), self._child:
-            pass  # Leaving the block closes the pipes, and waits.
 
 
 def serve() -> NoReturn:

@@ -7,18 +7,22 @@ it has done enough work to pay for one. If that process ends, for whatever reaso
 here instead, where any fault shows itself as usual.
 """
 
-import atexit
 import contextlib
-import os
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Any
 
 from evobot.executors.executor import Result
-from evobot.executors.process import Process, ProcessEndedError, Report, surroundings
+from evobot.executors.process import (
+    JobProcess,
+    ProcessEndedError,
+    Report,
+    has_room_for_process,
+    surroundings,
+)
 from evobot.experiment.evaluator import Evaluator
+from evobot.subprocesses import Spares
 
 SECONDS_AS_A_THREAD = 2.0
 """Of work. It is counted only between jobs or reports, so compiling is over and cached by then."""
@@ -28,25 +32,18 @@ class Worker:
     """Does one job at a time. Between calls of evobot it rests, and keeps its process."""
 
     def __init__(self) -> None:
-        self._process: Process | None = None
+        self._process: JobProcess | None = None
         self._seconds_left = self._patience = SECONDS_AS_A_THREAD
-        self._is_dismissed = False
+        self._is_closed = False
         self._surroundings = surroundings()
 
     @classmethod
     def hired(cls) -> "Worker":
-        with contextlib.suppress(IndexError):
-            while (worker := _resting.pop())._surroundings != surroundings():
-                worker.dismiss()
-            return worker
-        return cls()
+        return RESTING.take(lambda worker: worker._surroundings == surroundings()) or cls()
 
-    def rest(self) -> None:
-        _resting.append(self)
-
-    def dismiss(self) -> None:
+    def close(self) -> None:
         """Any thread may call this, even during a job."""
-        self._is_dismissed = True
+        self._is_closed = True
         if process := self._process:
             process.close()
 
@@ -97,21 +94,22 @@ class Worker:
                 return
 
     def _check_wanted(self) -> None:
-        if self._is_dismissed:
+        if self._is_closed:
             raise CancelledError
 
-    def _ready_process(self) -> Process | None:
+    def _ready_process(self) -> JobProcess | None:
         if self._process and self._process.has_ended:
             self._go_without_process()
         return self._process if self._process and self._process.is_ready else None
 
     def _count(self, seconds: float, *first_call: Any) -> None:
         self._seconds_left -= seconds
-        if self._seconds_left <= 0 and not (self._process or self._is_dismissed):
-            try:
-                self._process = Process(*first_call)
-            except OSError:  # The system allows no more.
-                self._go_without_process()
+        if self._seconds_left > 0 or self._process or self._is_closed:
+            return
+        with contextlib.suppress(OSError):  # The system may allow no more processes.
+            self._process = JobProcess(*first_call) if has_room_for_process() else None
+        if self._process is None:
+            self._go_without_process()
 
     def _go_without_process(self) -> None:
         self._patience *= 2  # Whatever has stopped one may stop the next.
@@ -126,14 +124,4 @@ def _nothing(evaluator: Evaluator) -> None:
     pass
 
 
-_resting: list[Worker] = []
-
-
-@atexit.register
-def dismiss_resting_workers() -> None:
-    while _resting:
-        _resting.pop().dismiss()
-
-
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_resting.clear)
+RESTING = Spares[Worker]()

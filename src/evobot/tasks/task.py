@@ -198,7 +198,7 @@ class Task(BaseTask, abc.ABC):
     """Says how fit a robot is; higher is better. Subclass it, and define `score`.
 
     Each robot gets a new instance, made with no arguments, which lasts for all its trials.
-    Instances run on several threads at once, so keep state on `self`.
+    Instances run in several threads or processes at once, so keep state on `self`.
     """
 
     def __init_subclass__(cls) -> None:

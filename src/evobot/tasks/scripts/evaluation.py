@@ -8,7 +8,7 @@ from evobot.errors import EvobotError, warn
 from evobot.files import File
 from evobot.robot.robot import Robot
 from evobot.score import FAILED, Score, TrialScore, mean_measures
-from evobot.tasks.scripts.processes import borrowed_worker
+from evobot.tasks.scripts.processes import borrowed_interpreter
 from evobot.tasks.scripts.rehearsal import Rehearsal
 from evobot.tasks.scripts.scene import MayCall
 from evobot.tasks.scripts.script import LacksDataError, Script
@@ -27,8 +27,8 @@ def check_script(file: File) -> None:
     """Refuse a script that does not load, or that gives no fitness."""
     if not file.text.strip():
         raise EvobotError("the script is empty; write one object: { getFitness: ... }", file.name)
-    with borrowed_worker() as worker:
-        script = Script(file, worker)
+    with borrowed_interpreter() as interpreter:
+        script = Script(file, interpreter)
         script.load(seed=0)
     if "getFitness" not in script.lines:
         problem = "the script has no getFitness; add that function, and have it return a number"
@@ -47,13 +47,13 @@ def evaluate_script(
 ) -> Score:
     """Try the robot from each start. The result is the same whichever trials are `rehearsed`."""
     is_named = functools.cache(file.text.__contains__)
-    with borrowed_worker() as worker:
+    with borrowed_interpreter() as interpreter:
         attempt = functools.partial(_evaluate, world, robot, seed, rehearsed)
         try:
-            return attempt(Script(file, worker), is_named)
+            return attempt(Script(file, interpreter), is_named)
         except LacksDataError:
             # It calls a method that its text does not name, as in robot["get" + kind]().
-            return attempt(Script(file, worker), lambda method: True)
+            return attempt(Script(file, interpreter), lambda method: True)
 
 
 def _evaluate(

@@ -12,7 +12,7 @@ from evobot.files import File
 from evobot.randomness import stream
 from evobot.robot.geometry import Array
 from evobot.tasks.scripts import faults
-from evobot.tasks.scripts.processes import Worker
+from evobot.tasks.scripts.processes import Interpreter
 from evobot.user_code import LARGEST_SCORE
 
 MAX_SECONDS = 5.0
@@ -77,8 +77,8 @@ class Script:
         printed: All that it has printed.
     """
 
-    def __init__(self, file: File, worker: Worker) -> None:
-        self._file, self._worker = file, worker
+    def __init__(self, file: File, interpreter: Interpreter) -> None:
+        self._file, self._interpreter = file, interpreter
         self._seconds = MAX_SECONDS
         self.lines: dict[str, int] = {}
         self.printed = ""
@@ -113,7 +113,7 @@ class Script:
     def _ask(
         self, name: str, argument: object, numbers: bytes = b"", fresh: object = None
     ) -> dict[str, Any]:
-        reply = self._worker.ask((fresh, name, json.dumps(argument), numbers, self._seconds))
+        reply = self._interpreter.ask((fresh, name, json.dumps(argument), numbers, self._seconds))
         if reply is None:
             raise self._error(self._cause_of_death(), name)
         news: dict[str, Any] = reply["report"]
@@ -129,7 +129,7 @@ class Script:
         return news
 
     def _cause_of_death(self) -> str:
-        status = self._worker.process.wait()
+        status = self._interpreter.process.wait()
         if sys.platform != "win32" and status == -signal.SIGPROF:
             return faults.OUT_OF_TIME
         return f"the process that ran the script ended, with status {status}"
