@@ -25,7 +25,8 @@ def test_a_failure_is_marked_and_a_task_that_scores_nobody_raises():
         return 1 / any("Wheel" in motor for motor in trial.robot.motors)
 
     world = {"world": BRIEF["physics"]}
-    result = evobot.evaluate(["snake", "rover"], world, task=of_wheels)
+    with pytest.warns(evobot.EvobotWarning, match=r"test_evaluate\.py, line \d+: ZeroDivision"):
+        result = evobot.evaluate(["snake", "rover"], world, task=of_wheels)
     assert (result.failed.tolist(), result.fitness.tolist()) == ([True, False], [-10000, 1])
     with pytest.raises(evobot.EvobotError, match=r"test_evaluate.py, line \d+: ZeroDivision"):
         evobot.evaluate(["snake"], world, task=of_wheels)
@@ -46,13 +47,6 @@ def test_no_robots_get_no_scores():
 def test_wrong_robots_are_named(robots, error, message):
     with pytest.raises(error, match=message):
         evobot.evaluate(robots)
-
-
-def test_a_fault_that_fails_only_some_robots_is_a_warning():
-    robots, world = [evobot.Robot.core(), "snake"], {"world": {"duration": 0.1}}
-    with pytest.warns(evobot.EvobotWarning, match=r"test_evaluate\.py, line \d+: IndexError"):
-        result = evobot.evaluate(robots, world, task=lambda trial: trial.motor_angles[0])
-    assert result.failed.tolist() == [True, False]
 
 
 class Watching(evobot.Task):

@@ -145,7 +145,7 @@ def _reply(replies: IO[bytes], lock: threading.Lock, kind: str, value: object) -
 
 
 def _answer(requests: queue.SimpleQueue[_Request], reply: Callable[[str, Any], None]) -> NoReturn:
-    sys.stdout, sys.stderr = _Relay(reply, "stdout"), _Relay(reply, "stderr")
+    sys.stdout, sys.stderr = _by_line(_Relay(reply, "stdout")), _by_line(_Relay(reply, "stderr"))
     unpickled = functools.lru_cache(maxsize=8)(pickle.loads)
     while True:
         request = requests.get(timeout=_IDLE_SECONDS)
@@ -154,7 +154,10 @@ def _answer(requests: queue.SimpleQueue[_Request], reply: Callable[[str, Any], N
         report = [functools.partial(reply, "report")] * request.reports
         with warnings.catch_warnings():
             warnings.showwarning = functools.partial(_relay_warning, reply)
-            reply("result", request.job(shared, *request.arguments, *report))
+            result = request.job(shared, *request.arguments, *report)
+        sys.stdout.flush()
+        sys.stderr.flush()
+        reply("result", result)
 
 
 def _relay_warning(
@@ -166,12 +169,21 @@ def _relay_warning(
         reply("stderr", warnings.formatwarning(message, category, *place[:2]))
 
 
-class _Relay(io.TextIOBase):
+class _Relay(io.RawIOBase):
     """A standard stream whose text is printed by the caller, which a notebook may be showing."""
 
     def __init__(self, reply: Callable[[str, Any], None], name: str) -> None:
-        self._reply, self._name = reply, name
+        self._reply, self.name = reply, name
 
-    def write(self, text: str) -> int:
-        self._reply(self._name, text)
-        return len(text)
+    def writable(self) -> bool:
+        return True
+
+    def write(self, content: Any) -> int:
+        self._reply(self.name, bytes(content).decode(errors="replace"))
+        return len(content)
+
+
+def _by_line(relay: _Relay) -> io.TextIOWrapper:
+    """So that two workers' lines are not mixed."""
+    buffer = io.BufferedWriter(relay)
+    return io.TextIOWrapper(buffer, "utf-8", "backslashreplace", "\n", line_buffering=True)
