@@ -38,6 +38,14 @@ class EvobotError(Exception):
     def __str__(self) -> str:
         return f"{self.place}: {self.problem}" if self.place else self.problem
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Not by the constructor, whose arguments a subclass may change."""
+        return _blank, (type(self), self.args), vars(self)
+
+
+def _blank(kind: type[EvobotError], args: tuple[object, ...]) -> EvobotError:
+    return kind.__new__(kind, *args)
+
 
 class UnresumableError(EvobotError):
     """A fault that a resumed run would only meet again."""

@@ -12,6 +12,7 @@ from pydantic import SerializationInfo, ValidationInfo
 
 from evobot.errors import EvobotError
 from evobot.files import File
+from evobot.fingerprint import fingerprint
 from evobot.settings import file_name, open_file
 from evobot.user_code import blamed_on, check_complete, subclass_in
 
@@ -21,12 +22,30 @@ FROM_PYTHON = "python:"
 """Begins the stored name of a task or a class that was given from Python."""
 
 
+def is_from_python(setting: object) -> bool:
+    return isinstance(setting, str) and setting.startswith(FROM_PYTHON)
+
+
+def stored_name(name: str, given: object) -> str:
+    """What a run keeps of a task or a class from Python: its name, and then its fingerprint."""
+    return f"{FROM_PYTHON}{name}@{fingerprint(given)}"
+
+
+def own_name(stored: str) -> str:
+    """The name within a `stored_name`."""
+    return stored.removeprefix(FROM_PYTHON).partition("@")[0]
+
+
 @dataclass(frozen=True)
 class PythonObject:
     """A class or an instance. A run can store only its name, so a stored one has no `value`."""
 
-    name: str
+    stored_name: str
     value: Any = field(default=None, compare=False)
+
+    @property
+    def name(self) -> str:
+        return own_name(self.stored_name)
 
 
 Plugin = File | PythonObject
@@ -45,17 +64,17 @@ def open_plugin(value: object, info: ValidationInfo) -> Plugin:
     """The checked form of a value that `names_plugin`. No user's code is run."""
     if isinstance(value, PythonObject):
         return value
-    if isinstance(value, str) and value.startswith(FROM_PYTHON):
-        return PythonObject(value.removeprefix(FROM_PYTHON))
+    if is_from_python(value):
+        return PythonObject(str(value))
     if isinstance(value, str | os.PathLike | File):
         return open_file(value, info)
-    return PythonObject(_class_of(value).__name__, value)
+    return PythonObject(stored_name(_class_of(value).__name__, value), value)
 
 
 def plugin_name(value: Plugin | str, info: SerializationInfo) -> str:
     """How a setting that may be a plugin is stored."""
     if isinstance(value, PythonObject):
-        return FROM_PYTHON + value.name
+        return value.stored_name
     return file_name(value, info) if isinstance(value, File) else value
 
 

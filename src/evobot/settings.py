@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 import pydantic
 from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator
@@ -33,6 +33,14 @@ class UnusedSettingError(SettingError):
         super().__init__(key, f"it would have no effect, because {because}; {fix}")
 
 
+class UnknownSettingError(SettingError):
+    """Its table has no such setting, though another table may."""
+
+    def __init__(self, name: object, known: list[str]) -> None:
+        super().__init__(str(name), f"there is no such setting; {suggestion(str(name), known)}")
+        self.name = str(name)
+
+
 class NoEffectError(EvobotError):
     """What an `UnusedSettingError` becomes. Its `key` is from the top of the file."""
 
@@ -52,7 +60,7 @@ class Settings(pydantic.BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data if isinstance(data, dict) else ():
             if key not in known:
-                raise SettingError(str(key), f"there is no such setting; {suggestion(key, known)}")
+                raise UnknownSettingError(key, known)
         return data
 
     def refuse_unused(self, *names: str, because: str) -> None:
@@ -84,11 +92,42 @@ class Settings(pydantic.BaseModel):
             first = error.errors()[0]
         key, problem = _explain(first, data)
         place = (locate or dotted)(key)
-        if isinstance(first.get("ctx", {}).get("error"), UnusedSettingError):
+        cause = first.get("ctx", {}).get("error")
+        if isinstance(cause, UnknownSettingError) and "did you mean" not in problem:
+            table = key[: len(key) - len(cause.key)]
+            problem = _misplaced(cause.name, table, set(cls._keys())) or problem
+        if isinstance(cause, UnusedSettingError):
             unused = NoEffectError(problem, place)
             unused.key = key
             raise unused
         raise EvobotError(problem, place)
+
+    @classmethod
+    def _tables(cls) -> Iterator[tuple[str, type["Settings"]]]:
+        """The name of each table within this one, with each class that it can have."""
+        for name, field in cls.model_fields.items():
+            for kind in (field.annotation, *get_args(field.annotation)):
+                if isinstance(kind, type) and not get_args(kind) and issubclass(kind, Settings):
+                    yield field.alias or name, kind
+
+    @classmethod
+    def _keys(cls) -> Iterator[str]:
+        """The dotted key of every setting that can be within it."""
+        yield from (field.alias or name for name, field in cls.model_fields.items())
+        yield from (f"{name}.{key}" for name, table in cls._tables() for key in table._keys())
+
+
+def _misplaced(name: str, table: Key, keys: set[str]) -> str | None:
+    """What to say of a setting that is unknown in its table, if it is known in another."""
+    if "." in name and dotted((*table, name)) in keys:
+        outer, _, inner = name.partition(".")
+        return f"here a key cannot have a dot; put {inner} within a table {outer}"
+    if name in keys:
+        return "there is no such setting in this table; it goes at the top, above the first table"
+    homes = sorted((key for key in keys if key.endswith(f".{name}")), key=lambda k: (len(k), k))
+    if len(table) > 1:  # Deep within a table, a likeness to a distant one is only chance.
+        homes = [key for key in homes if dotted(table).startswith(key.removesuffix(name))]
+    return f"there is no such setting; did you mean {' or '.join(homes[:2])}?" if homes else None
 
 
 @contextmanager

@@ -109,6 +109,7 @@ def test_a_starting_robot_may_be_an_object_and_the_run_stores_it(tmp_path, in_ch
     assert evobot.load_robot(stored) == start == run.robot(1)
 
 
+@pytest.mark.filterwarnings("ignore:the robots on the grid")
 def test_a_controller_may_start_a_run_and_robots_may_be_on_a_grid(tmp_path):
     changes = {"robot.file": controller(1), "evolution.evaluations": 2}
     run = evobot.evolve("maze", changes=changes, out=tmp_path / "maze", workers=1)

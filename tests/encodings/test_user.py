@@ -65,9 +65,8 @@ def test_it_may_be_a_class_or_an_instance_from_python():
         made_up_run("l-system", Path(str(n)), mine() | {"evolution.encoding": given})
         for n, given in enumerate(("mine.py", space["Snake"], space["Snake"]()))
     ]
-    assert (
-        runs[0].table("individuals") == runs[1].table("individuals") == runs[2].table("individuals")
-    )
+    first, *others = (run.table("individuals") for run in runs)
+    assert others == [first, first]
     with pytest.raises(EvobotError, match=r"Snake was given from Python.*pass it again"):
         evobot.resume("1", changes={"evolution.generations": 4})
     again = {"evolution.generations": 4, "evolution.encoding": space["Snake"]}
@@ -84,6 +83,16 @@ def test_a_study_compares_encodings_each_with_its_own_settings():
     best = study.table("runs")["best_fitness"]
     assert (len(set(best)), best[2]) == (3, best[3])
     assert evobot.open_run("study/runs/condition2-seed1").experiment.evolution.cppn.max_nudge == 0.3
+
+
+def test_a_run_gives_back_each_genotype():
+    exec(SOURCE, space := {})
+    run = made_up_run("l-system", Path("run"), mine())
+    parent = frame(run, "individuals").parent.iloc[-1]  # pandas has made it a float.
+    assert run.genotype(parent).shape == (3,)
+    assert space["Snake"]().develop(run.genotype(parent)) == run.robot(parent)
+    with pytest.raises(EvobotError, match="no individual 1000"):
+        run.genotype(1000)
 
 
 def test_an_empty_array_comes_back_with_its_shape():

@@ -131,8 +131,8 @@ def test_resuming_a_finished_run_only_restores_its_files(folder, finished):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("evolution.mu=9", "a run in progress cannot change this"),
-        ("seed=2", "a run in progress cannot change this"),
+        ("evolution.mu=9", "a run that has begun cannot change this"),
+        ("seed=2", "a run that has begun cannot change this"),
         ("evolution.generations=2", "2 is below the 3"),
         ("study.replicates=2", "cannot become a study"),
     ],

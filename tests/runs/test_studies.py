@@ -117,6 +117,7 @@ def test_a_fault_in_any_condition_is_found_before_any_work(tmp_path, old, new, m
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.filterwarnings("ignore:this changes only one run")
 def test_a_run_that_is_ahead_of_its_study_is_left_there(study, tmp_path):
     folder = shutil.copytree(study.folder, tmp_path / "copy")
     evobot.resume(folder / "runs" / "condition1-seed5", changes={"evolution.generations": 5})
@@ -200,7 +201,9 @@ def test_a_study_cannot_lose_an_empty_table_when_it_is_resumed(tmp_path):
     study = write_study(tmp_path, "[evolution]", "[world.variation]\n[evolution]")
     with pytest.raises(ZeroDivisionError):
         evobot.evolve(study, out=tmp_path / "out", workers=1, progress=lambda _: 1 / 0)
-    with pytest.raises(EvobotError, match=r"world\.variation.*: a run in progress cannot change"):
+    with pytest.raises(
+        EvobotError, match=r"world\.variation.*: a run that has begun cannot change"
+    ):
         evobot.resume(tmp_path / "out", changes={"world.variation": None})
 
 
@@ -283,6 +286,7 @@ def test_a_loaded_study_keeps_the_classes_on_its_grid(tmp_path):
     assert study.table("runs")["evaluations"] == [8, 5]
 
 
+@pytest.mark.filterwarnings("ignore:this changes only one run")
 def test_a_run_that_was_extended_alone_and_stopped_stays_unfinished(tmp_path):
     def stop(progress):
         if progress.commits > 4:

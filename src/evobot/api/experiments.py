@@ -57,7 +57,9 @@ def draft_of(
     changes = dict(changes or {})
     if task is not None:
         changes["task"] = f"{FROM_PYTHON}{name_of(task)}"
-    draft = _find_draft(source, changes, trust).changed(changes)
+    draft = _find_draft(source, changes, trust)
+    draft.warn_of_dropped(changes)
+    draft = draft.changed(changes)
     if trust or changes.keys() & {"board", "board.port"}:
         draft = replace(draft, trusts_port=True)
     return draft if seed is None else draft.changed({"seed": seed}, lambda _: "`seed=`")

@@ -18,6 +18,7 @@ from evobot.experiment.draft import Draft
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import Experiment
 from evobot.files import unused_folder
+from evobot.plugins import stored_name
 from evobot.runs import folder as folders
 from evobot.runs import lifecycle
 from evobot.runs.loops import loop_for
@@ -25,7 +26,7 @@ from evobot.runs.progress import Listener
 from evobot.runs.run import Run
 from evobot.runs.store import Store
 from evobot.runs.study import StudyLoop
-from evobot.tasks.registry import PythonTask
+from evobot.tasks.registry import PythonTask, name_of
 
 
 def evolve(
@@ -53,7 +54,7 @@ def evolve(
         changes: Settings to change, such as `{"evolution.mu": 10}`. Here or in a dictionary,
             `robot.file` may be a robot itself, which the run then stores.
         task: In place of the experiment's: a subclass or an instance of `Task` or `Reward`, or a
-            function that stands for its one method. The run keeps only its name.
+            function that stands for its one method. The run keeps its name and a fingerprint.
         workers: How many cores to use; by default all. The result does not depend on it.
         cluster: The address of a Dask scheduler, to work there instead.
         servers: The `host:port` of each connection to an evobot or RoboGen server, likewise.
@@ -70,7 +71,7 @@ def evolve(
     check_path("out", out, is_optional=True)
     check_flags(overwrite=overwrite)
     _check_listener(progress)
-    draft = draft_of(experiment, changes, seed, task, trust)
+    draft = _with_fingerprint(draft_of(experiment, changes, seed, task, trust), task)
     folder = None if out is None else Path(out)
     return start(draft, folder, overwrite, task, executor_for(workers, cluster, servers), progress)
 
@@ -110,8 +111,9 @@ def resume(
     _check_listener(progress)
     folder = Run(run).folder
     with folders.sole_writer(folder), Store(folder) as store:
-        draft = draft_of(folder, changes, None, task, trust)
+        draft = _with_fingerprint(draft_of(folder, changes, None, task, trust), task)
         experiment = draft.check()
+        lifecycle.warn_before_resuming(store, experiment, is_changed=bool(changes))
         with (
             _lines_of(draft),
             executor_for(workers, cluster, servers) as executor,
@@ -132,6 +134,11 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
         EvobotError: If there is no run there, or it is damaged.
     """
     return Run(folder)
+
+
+def _with_fingerprint(draft: Draft, task: PythonTask | None) -> Draft:
+    """So that a report, and a later `resume`, can tell it from another task of the same name."""
+    return draft if task is None else draft.changed({"task": stored_name(name_of(task), task)})
 
 
 def _check_listener(progress: object) -> None:

@@ -96,6 +96,11 @@ class UserEncoding(ConfiguredEncoding[str]):
         return EvobotError(f"{method} {problem}", Source.of(getattr(self._own, method)).place)
 
 
+def with_arrays(data: Any) -> Any:
+    """A genotype's stored data, with its NumPy arrays as they were."""
+    return json.loads(json.dumps(data), object_hook=_array_or_table)
+
+
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray):
         return {_ARRAY: value.tolist(), "dtype": str(value.dtype), "shape": value.shape}

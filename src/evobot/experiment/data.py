@@ -6,6 +6,7 @@ from typing import Any
 
 from evobot.experiment.schema import Experiment
 from evobot.files import File
+from evobot.plugins import is_from_python
 
 _CODE = ("task", "evolution.algorithm", "evolution.encoding")
 """The settings that may name a file of code."""
@@ -36,11 +37,20 @@ def flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def users_code(experiment: Experiment) -> dict[str, File]:
-    """The files of code that the experiment names, by key. A run may go on with mended ones."""
+    """The files of code that the experiment names, by key."""
+    return {key: code for key, code in _code(experiment).items() if isinstance(code, File)}
+
+
+def code_names(experiment: Experiment) -> dict[str, str]:
+    """The names of all the user's code, in files or from Python. A run may go on with others."""
+    return {key: getattr(code, "name", str(code)) for key, code in _code(experiment).items()}
+
+
+def _code(experiment: Experiment) -> dict[str, File | str]:
     files: dict[str, File] = {}
     settings = by_key(as_data(experiment, lambda file: files.setdefault(file.name, file).name))
     names = {key: str(name) for key, name in settings.items() if _role_of(key) in _CODE}
-    return {key: files[name] for key, name in names.items() if name in files}
+    return {k: files.get(n, n) for k, n in names.items() if n in files or is_from_python(n)}
 
 
 def by_key(data: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import bisect
 import contextlib
 import functools
+import operator
 import os
 import re
 import tomllib
@@ -14,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from evobot.errors import EvobotError, located, quoted, warn
+from evobot.experiment.data import flattened
 from evobot.experiment.format_1 import restore_old_defaults
-from evobot.experiment.robot_files import AnyRobot, file_of
-from evobot.experiment.schema import SCHEMES, Experiment, scheme_of, world_of
+from evobot.experiment.robot_files import AnyRobot, file_of, stands_for_object
+from evobot.experiment.schema import SCHEMES, Experiment, doubts_about, scheme_of, world_of
 from evobot.files import CHAMPION, STORE, File
 from evobot.robogen.evolver_conf import read_configuration
 from evobot.robot.standard import names_standard_body, standard_body
@@ -25,6 +27,19 @@ from evobot.trust import is_trusted
 from evobot.worlds.world import RADIO
 
 BUDGETS = ("generations", "evaluations")
+
+_TAGS = ("kind", "scheme", "algorithm")
+"""The settings that choose which others their table has."""
+
+_TOML_HINTS = {
+    r"[\u2018-\u201e]": 'use straight quotes, "like these", and not curly ones',
+    r'"[^"]*\\': "in a path, write / for each backslash, or put it in 'single quotes'",
+    r"^\[[^[].*(?:obstacles|lights|starts|faults|events)\]": (
+        "begin each item of a list with double brackets, as in [[world.obstacles]]"
+    ),
+    "": "write key = value, with text in quotes, true or false, and numbers like 0.5",
+}
+"""The remedy for a line that is not valid TOML, by the first pattern that is found in it."""
 
 
 def find_file(name: str | Path, folder: Path = Path()) -> File:
@@ -117,6 +132,27 @@ class Draft:
             self, data=data, locate=locate, find_file=find, changes=(*self.changes, *changes)
         )
 
+    def warn_of_dropped(self, changes: Mapping[str, Any]) -> None:
+        """A table among `changes` replaces the whole of the old one, which is seldom meant.
+
+        It is meant if the new one is empty, or is for another kind of thing.
+        """
+        for name, new in changes.items():
+            way = tuple(_steps(self.data, str(name)))
+            if not (isinstance(new, Mapping) and new and holds(self.data, way)):
+                continue
+            old = functools.reduce(operator.getitem, way, self.data)
+            if not isinstance(old, dict) or any(new[t] != old.get(t) for t in _TAGS if t in new):
+                continue
+            kept = {key for key, _ in flattened(_plain(new), f"{name}.")}
+            kept |= changes.keys() - {name}
+            written = (key for key, _ in flattened(old, f"{name}."))
+            if lost := [key for key in written if not any(_is_in(key, str(k)) for k in kept)]:
+                listed = ", ".join(lost[:4]) + (f" and {len(lost) - 4} more" if lost[4:] else "")
+                example = f"{name}.{next(iter(new))}"
+                fix = f"to keep the rest, name each setting by its dotted key, such as {example}"
+                warn(f"`changes=` replaces the whole table {name}, and so drops {listed}; {fix}")
+
     def _with_one_budget(self, changes: Mapping[str, Any]) -> Mapping[str, Any]:
         """Make a new budget replace the old, of either kind, which might cut it short."""
         is_new = [changes.get(f"evolution.{budget}") is not None for budget in BUDGETS]
@@ -145,6 +181,7 @@ class Draft:
             return self._checked()
         # A study's own algorithm may have no use for a setting that one on its grid needs.
         experiment, unused = self._check_condition(self)
+        _warn_of_unnamed_robots(self.data["study"])
         for key, error in unused.items():
             if not key.startswith("evolution."):
                 raise error
@@ -158,7 +195,13 @@ class Draft:
             experiment.board.distrust()
         if not (experiment.study and experiment.study.grid):  # Each condition is checked alone.
             self._check_timetable(experiment)
+            self._warn_of_doubts(experiment)
         return experiment
+
+    def _warn_of_doubts(self, experiment: Experiment) -> None:
+        if not self.may_end_early:  # A run that is stored has been warned of them already.
+            for key, doubt in doubts_about(experiment):
+                warn(f"{self.locate(key)}: {doubt}")
 
     def _check_timetable(self, experiment: Experiment) -> None:
         scheme, world = scheme_of(experiment), world_of(experiment)
@@ -196,6 +239,14 @@ class Draft:
                 draft = draft.changed({key: None})
 
 
+def _warn_of_unnamed_robots(study: dict[str, Any]) -> None:
+    named = dict(flattened(study.get("names", {})))
+    for key, values in flattened(study["grid"]):
+        if key not in named and any(map(stands_for_object, values)):
+            fix = f'give them names, as in study.names = {{"{key}": ["snake", "gecko"]}}'
+            warn(f"the robots on the grid will be labelled by digests of their files; {fix}")
+
+
 def _is_in(key: str, table: str) -> bool:
     return f"{key}.".startswith(f"{table}.")
 
@@ -213,6 +264,8 @@ def parse_change(text: str) -> tuple[str, Any]:
         return name, tomllib.loads(f"value = {value}")["value"]
     with contextlib.suppress(ValueError):
         return name, float(value)  # TOML has no .5 or 2.
+    if words := re.fullmatch(r"\[([\w ,-]+)\]", value):  # A shell has taken away their quotes.
+        return name, [parse_change(f"{name}={word}")[1] for word in words[1].split(",")]
     return name, value or None
 
 
@@ -273,8 +326,10 @@ def _parse(file: File) -> dict[str, Any]:
         lines = file.text.rstrip().split("\n")
         found = re.match(r"line (\d+)", position)
         number = min(int(found[1]), len(lines)) if found else len(lines)
-        problem = f"{quoted(lines[number - 1].strip())} is not valid TOML: {reason.lower()}"
-        hint = "write key = value, with text in quotes, true or false, and numbers like 0.5"
+        line = lines[number - 1].strip()
+        shown = quoted(line).replace("\\\\", "\\")  # As it was typed, and not as Python would.
+        problem = f"{shown} is not valid TOML: {reason.lower()}"
+        hint = next(hint for slip, hint in _TOML_HINTS.items() if re.search(slip, line))
         raise EvobotError(f"{problem}; {hint}", file.place(number)) from None
     if not data:
         raise EvobotError("the file has no settings; `new(...)` writes examples", file.name)

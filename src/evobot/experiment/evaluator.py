@@ -18,7 +18,7 @@ from evobot.experiment.schema import (
     worlds_of,
 )
 from evobot.files import File
-from evobot.plugins import FROM_PYTHON, PythonObject
+from evobot.plugins import PythonObject, own_name
 from evobot.randomness import stream
 from evobot.robot.hardware import HARDWARE_LIMITS
 from evobot.robot.phenotype import Phenotype
@@ -99,7 +99,7 @@ class Evaluator:
         if built_in := built_in_task(self.experiment):
             return load_built_in(built_in)
         if self.python_task is None:
-            name = task.removeprefix(FROM_PYTHON)
+            name = own_name(task)
             problem = f"the task {name} was given from Python, and a run cannot keep such a task"
             fix = 'from Python, pass it again as task=, or name a file in `changes={"task": ...}`'
             raise EvobotError(f"{problem}; {fix}")

@@ -94,6 +94,11 @@ def file_of(robot: AnyRobot) -> File:
     return File(f"robot-{hashlib.blake2b(content, digest_size=4).hexdigest()}.json", content)
 
 
+def stands_for_object(value: object) -> bool:
+    """Whether it is a file that `file_of` made."""
+    return isinstance(value, File) and bool(re.fullmatch(r"robot-[0-9a-f]{8}\.json", value.name))
+
+
 def holds_controller(file: File) -> bool:
     """Whether it is a controller's file. No body is assembled, since that may warn."""
     if not _is_json(file):

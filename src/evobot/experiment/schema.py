@@ -1,7 +1,7 @@
 """An experiment: what evolves, in which world, for which task, and by which scheme."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from pathlib import PurePath
 from typing import Annotated, Any, Self
 
@@ -26,9 +26,9 @@ from evobot.experiment.board import BoardSettings, check_board
 from evobot.experiment.compatibility import check_measures, check_model, check_offline, check_task
 from evobot.experiment.study import StudySettings
 from evobot.files import File
-from evobot.plugins import FROM_PYTHON
+from evobot.plugins import is_from_python
 from evobot.robot.genes import BrainVariation
-from evobot.settings import SettingError, Settings, UnusedSettingError, file_name, open_file
+from evobot.settings import Key, SettingError, Settings, UnusedSettingError, file_name, open_file
 from evobot.tasks.registry import SCRIPT_SUFFIX, TASKS, Style, built_in_tasks
 from evobot.tasks.reward import Reward
 from evobot.tasks.task import Task
@@ -103,14 +103,24 @@ def _task(value: object, info: ValidationInfo) -> str | File:
         return next(iter(names))
     if callable(value) or isinstance(value, Task | Reward):
         raise ValueError(f"{quoted(value)} is not a setting; pass it as task=")
-    if isinstance(value, str) and (value in names or value.startswith(FROM_PYTHON)):
+    if isinstance(value, str) and (value in names or is_from_python(value)):
         return value
     if PurePath(value.name if isinstance(value, File) else str(value)).suffix.lower() in suffixes:
         return open_file(value, info)
-    hint = suggestion(str(value), [*names, f"the path of a {' or '.join(suffixes)} file"])
+    files = [name for suffix in suffixes if _can_open(name := f"{value}{suffix}", info)]
+    choices = [*names, f"the path of a {' or '.join(suffixes)} file"]
+    hint = f"did you mean {files[0]!r}?" if files else suggestion(str(value), choices)
     if any(value == task.name for task in TASKS):
         raise ValueError(f"{quoted(value)} is not a task where world.kind is {kind!r}; {hint}")
     raise ValueError(f"there is no task {quoted(value)}; {hint}")
+
+
+def _can_open(name: str, info: ValidationInfo) -> bool:
+    try:
+        open_file(name, info)
+    except ValueError:
+        return False
+    return True
 
 
 def _task_name(task: str | File, info: SerializationInfo) -> str:
@@ -176,18 +186,23 @@ class Experiment(Settings):
                 raise
         return self
 
+    @classmethod
+    def _tables(cls) -> Iterator[tuple[str, type[Settings]]]:
+        yield from super()._tables()
+        for name, variants in VARIED_TABLES.items():
+            yield from ((name, form) for form in variants.classes())
+
 
 def _check_across_tables(experiment: Experiment) -> None:
     task, evolution, worlds = experiment.task, experiment.evolution, worlds_of(experiment)
     _check_worlds_table(experiment)
-    if isinstance(task, File) or not task.startswith(FROM_PYTHON):
+    if not is_from_python(task):
         check_task(task, style_of(experiment), worlds)
     for name, own in worlds.worlds.items():
         try:
             own.check(experiment.robot, _usage(experiment))
         except SettingError as error:
-            if name and error.key[0] == "world" and error.key[1] in own.settings.model_fields_set:
-                error.key = ("worlds", name, *error.key[1:])
+            error.key = _as_written(error.key, name, own)
             raise
     if isinstance(evolution, OfflineEvolution):
         check_offline(evolution, experiment.robot, experiment.world)
@@ -197,6 +212,19 @@ def _check_across_tables(experiment: Experiment) -> None:
     # Last, or the model would be blamed for the mistakes that it copies from the world.
     scheme = scheme_of(experiment)
     check_model(model_of(experiment), worlds.first, screens=bool(scheme and scheme.screens))
+
+
+def doubts_about(experiment: Experiment) -> Iterator[tuple[Key, str]]:
+    """Settings that can be run but are probably mistakes, each with its key."""
+    for name, world in worlds_of(experiment).worlds.items():
+        for key, doubt in world.doubts(experiment.robot, _usage(experiment)):
+            yield _as_written(key, name, world), doubt
+
+
+def _as_written(key: Key, name: str, world: World[Any, Any]) -> Key:
+    """A key of `[world]`, moved to the table of one of several worlds if it was set there."""
+    is_own = name and key[0] == "world" and key[1] in world.settings.model_fields_set
+    return ("worlds", name, *key[1:]) if is_own else key
 
 
 def _check_worlds_table(experiment: Experiment) -> None:
@@ -260,4 +288,4 @@ def built_in_task(experiment: Experiment) -> Style | None:
 
 def has_python_task(experiment: Experiment) -> bool:
     task = experiment.task
-    return task.suffix == ".py" if isinstance(task, File) else task.startswith(FROM_PYTHON)
+    return task.suffix == ".py" if isinstance(task, File) else is_from_python(task)

@@ -67,6 +67,13 @@ def members_in(folder: Path) -> list[Path]:
     return [store.parent for store in folder.glob(f"{MEMBERS}/condition*-seed*/{STORE}")]
 
 
+def study_of(folder: Path) -> Path | None:
+    """The folder of the study that a run is one of, if any."""
+    study = Path(os.path.normpath(folder / ".." / ".."))
+    is_member = folder.absolute().match(f"{MEMBERS}/condition*-seed*")
+    return study if is_member and os.path.isfile(study / STORE) else None
+
+
 def input_name(file: File, files: Mapping[str, bytes]) -> str:
     """A file's name among a run's `files`: its own, or a numbered one if another has that."""
     own, number = PurePath(_portable(PurePath(file.name).name)), 1

@@ -3,15 +3,16 @@
 import contextlib
 import os
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Protocol
 
 from evobot.errors import EvobotError, quoted, warn
-from evobot.experiment.data import as_data, by_key, users_code
+from evobot.experiment.data import as_data, by_key, code_names, users_code
 from evobot.experiment.mapping import lacks_repertoire
 from evobot.experiment.schema import Experiment
 from evobot.files import File, disk_errors, path_within
 from evobot.ledger import Ledger
+from evobot.plugins import is_from_python
 from evobot.runs import folder as folders
 from evobot.runs.database import is_store
 from evobot.runs.folder import (
@@ -123,6 +124,23 @@ def complete(store: Store, loop: Loop, listener: Listener) -> None:
     store.set_finished(True)
 
 
+def warn_before_resuming(store: Store, experiment: Experiment, is_changed: bool) -> None:
+    """Point out what the user may expect of resuming a run, and would not get."""
+    if is_changed and (study := folders.study_of(store.folder)):
+        fix = "to keep its replicates alike, resume the study with the same `changes=`"
+        warn(f"this changes only one run of the study in {study}; {fix}")
+    files = store.files()
+    known = {*files.values(), *(file.content for file in users_code(experiment).values())}
+    for name in (PurePath(name).name for name in files):
+        is_toml = name.endswith(".toml")
+        if not os.path.isfile(name) or os.path.isfile(STORE) or (is_toml and is_changed):
+            continue
+        with contextlib.suppress(EvobotError):
+            if File.read(name).content not in known:
+                fix = "name a larger budget, or mended code, in `changes=`"
+                warn(f"{name} differs from the run's copy, which the run goes by; {fix}")
+
+
 def prepare_to_resume(store: Store, experiment: Experiment) -> None:
     """Check a run, bring its format up to date, and give it the experiment.
 
@@ -133,7 +151,8 @@ def prepare_to_resume(store: Store, experiment: Experiment) -> None:
     old = store.draft().check()
     before, after = _flat(old), _flat(experiment)
     changed = [key for key in before | after if before.get(key) != after.get(key)]
-    mended = users_code(old).keys() & users_code(experiment).keys()
+    new_code = code_names(experiment)
+    mended = code_names(old).keys() & new_code.keys()
     for key in (key for key in changed if key not in mended):
         _check_change(key, before.get(key), after.get(key), store.spent())
     copies = store.copies()
@@ -147,9 +166,10 @@ def prepare_to_resume(store: Store, experiment: Experiment) -> None:
             store.replace_input(name, content)
         if changed:
             store.set_experiment(experiment)
+        if changed or is_from_python(experiment.task):  # The loop sees if that scores as it did.
             store.set_finished(False)
         for key in sorted(mended.intersection(changed) - {"task"}):
-            store.add_event(f"{key} changed", users_code(experiment)[key].name)
+            store.add_event(f"{key} changed", new_code[key])
         if "task" in changed:
             tasks = (settings.get("task") for settings in (copies.settings, store.settings()))
             store.add_event(NEW_TASK, "from {} to {}".format(*tasks))
@@ -164,7 +184,9 @@ def _check_change(key: str, old: Any, new: Any, spent: dict[str, int]) -> None:
     place = f"`changes=` {key}"
     if key not in EXTENSIBLE:
         only = f"only {', '.join(EXTENSIBLE)} and mended code can"
-        raise EvobotError(f"a run in progress cannot change this; {only}. Start a new run", place)
+        raise EvobotError(
+            f"a run that has begun cannot change this; {only}. Start a new run", place
+        )
     if key == "study.replicates" and None in (old, new):
         problem = "a single run cannot become a study, nor the reverse; start a new one"
         raise EvobotError(problem, place)

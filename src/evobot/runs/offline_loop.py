@@ -48,7 +48,8 @@ class OfflineLoop:
     def run(self, store: Store, listener: Listener) -> None:
         self._history, self._listener = OfflineHistory(store), listener
         self._restore()
-        if 0 < ScoringHistory(store).changed_at() == self._standing.evaluations:
+        spent, python_task = self._standing.evaluations, self._workers.evaluator.python_task
+        if spent and (python_task is not None or ScoringHistory(store).changed_at() == spent):
             self._retest()
         self._report()
         try:
@@ -133,6 +134,7 @@ class OfflineLoop:
         self._algorithm.rescore([replace(one, score=b.score, earned_by=b.id) for one, b in pairs])
         births = list(new.values())
         self._standing = Standing(before.generation, before.evaluations).after(births)
+        ScoringHistory(history.store).note_unseen_change(before.evaluations)
         history.commit(self._outcome(self._standing, births, self._algorithm.population))
 
     def _outcome(

@@ -104,6 +104,7 @@ class OnlineLoop:
             if scoring.spent_in_old_physics() == store.spent()["evaluations"]:
                 self._rescore(store)
             elif self._has_other_task(store):
+                scoring.note_unseen_change(self._totals.evaluations)
                 scoring.note_other_task()
                 self._rescore(store)
         while True:
@@ -114,8 +115,9 @@ class OnlineLoop:
             self._commit(store, self._live(store, listener), counted)
 
     def _has_other_task(self, store: Store) -> bool:
-        """Whether the task has just changed, and scores the hall of fame otherwise."""
-        if ScoringHistory(store).changed_at() != self._totals.evaluations:
+        """Whether the task may just have changed, and scores the hall of fame otherwise."""
+        has_changed = ScoringHistory(store).changed_at() == self._totals.evaluations
+        if not has_changed and self._evaluator.python_task is None:
             return False
         then = [member.validated_fitness for member in OnlineHistory(store).hall_of_fame()]
         now = self._validated(self._hall.members()["genome"])

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evobot.arguments import check_path, check_type
+from evobot.encodings.user import with_arrays
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import Experiment
@@ -76,14 +77,31 @@ class Run:
         Raises:
             EvobotError: If the run holds no robot with this id.
         """
-        check_type("individual", individual, numbers.Integral, "an id from the run's tables")
-        number = int(individual)
+        number = _checked_id(individual)
         with Store(self.folder) as store, store.transaction():
             robot = _individual(store, number) if 0 < number < 2**63 else None
         if robot is None:
             problem = f"there is no individual {number}; take an id from the run's tables"
             raise EvobotError(problem, str(self.folder))
         return robot
+
+    def genotype(self, individual: int) -> Any:
+        """The genotype of an individual of an off-line run, by its id in the history.
+
+        Returns:
+            For your own `Encoding`, what its `to_data` gave: by default, the genotype itself. For
+            a CPPN, its nodes and links as lists. None where the robot is its own genotype.
+
+        Raises:
+            EvobotError: If the run has no individual with this id.
+        """
+        number = _checked_id(individual)
+        with Store(self.folder) as store, store.transaction():
+            history = OfflineHistory(store)
+            if 0 < number <= history.standing().evaluations:
+                return with_arrays(history.genotype(number))
+        problem = f"there is no individual {number}; take an id from the table individuals"
+        raise EvobotError(problem, str(self.folder))
 
     def table(self, name: str) -> dict[str, list[Any]]:
         """A table of the history, as columns that pandas' and Polars' `DataFrame` accept.
@@ -118,6 +136,13 @@ def history_of(store: Store) -> OfflineHistory | OnlineHistory | StudyHistory:
         return StudyHistory(store)
     is_offline = settings["evolution"].get("scheme", "offline") == "offline"
     return OfflineHistory(store) if is_offline else OnlineHistory(store)
+
+
+def _checked_id(individual: Any) -> int:
+    """A whole float will do, since that is what pandas makes of a column of ids with gaps."""
+    if not (isinstance(individual, float) and individual.is_integer()):
+        check_type("individual", individual, numbers.Integral, "an id from the run's tables")
+    return int(individual)
 
 
 def _individual(store: Store, number: int) -> Robot | Controller | None:

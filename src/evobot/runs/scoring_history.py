@@ -20,6 +20,11 @@ class ScoringHistory:
         changes = (one for one in self.store.events() if one.kind in (NEW_TASK, NEW_PHYSICS))
         return max((one.evaluations for one in changes), default=0)
 
+    def note_unseen_change(self, evaluations: int) -> None:
+        """For a task that scores otherwise, though nothing that the run keeps of it has changed."""
+        if self.changed_at() != evaluations:
+            self.store.add_event(NEW_TASK, "it now scores the same robots differently")
+
     def physics_change(self) -> str | None:
         """If today's physics is not that which last scored the run: from which, to which."""
         versions = self.store.versions()

@@ -1,7 +1,7 @@
 """What every world offers. Nothing outside the worlds needs to know which kind it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
@@ -223,6 +223,10 @@ class World(ABC, Generic[OwnSettings, OwnRobot]):
     @abstractmethod
     def check(self, robot_settings: Any, usage: Usage) -> None:
         """Raise a `SettingError`, keyed from the top of the file, for what makes no sense."""
+
+    def doubts(self, robot_settings: Any, usage: Usage) -> Iterator[tuple[Key, str]]:
+        """Settings that can be run but are probably mistakes, each with its key from the top."""
+        return iter(())
 
     @abstractmethod
     def check_as_model(self, real: Self) -> None:

@@ -37,6 +37,8 @@ from evobot.worlds.world import (
 )
 
 _FACTORS = {"wheel speed": ("top_speed", 0.1), "sensor range": ("sensor_range", 0.2)}
+_FAR_OFF = 3
+"""In widths or heights of the map, from its middle."""
 
 
 class ControllerSettings(PerceptronSettings):
@@ -200,6 +202,21 @@ class ArenaWorld(World[ArenaSettings, Controller]):
             if not usage.uses_radio:
                 arena.refuse_unused("walls_block_radio", because="no robot uses its radio")
         check_radio(arena, usage)
+
+    def doubts(self, robot_settings: ControllerSettings, usage: Usage) -> Iterator[tuple[Key, str]]:
+        is_blind = "light" not in robot_settings.sensors and not robot_settings.file
+        if usage.scheme and is_blind and "lights" in (usage.needs or ()):
+            yield (
+                ("robot", "sensors"),
+                'the robots cannot see the light that they seek; add "light"',
+            )
+        floor = self.settings.floor
+        size = f"the map is {floor.width:g} by {floor.height:g} m, and lengths are in metres"
+        for name in ("lights", "landmarks"):
+            for number, (x, y) in enumerate(getattr(self.settings, name)):
+                # One may lie beyond the walls, to be sensed from afar.
+                if max(abs(x / floor.width - 0.5), abs(y / floor.height - 0.5)) > _FAR_OFF:
+                    yield ("world", name, number), f"[{x:g}, {y:g}] is far outside; {size}"
 
     def _check_alone(self) -> None:
         if (robots := self.settings.robots) > 1:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -25,11 +25,12 @@ from evobot.worlds.modular.behaviour import BEHAVIOUR_UNITS
 from evobot.worlds.modular.conduct import conduct_in
 from evobot.worlds.modular.group import refuse_blocked, starts_of
 from evobot.worlds.modular.model import check_size, size_of
-from evobot.worlds.modular.placement import place
+from evobot.worlds.modular.placement import ground_level, place
 from evobot.worlds.modular.readings import readings_of
 from evobot.worlds.modular.recording import BodyRecording, Course, frame_size, recordings_of
 from evobot.worlds.modular.settings import NO_LIVES_IN_MUJOCO, ModularSettings, Start, Variation
 from evobot.worlds.modular.simulation import Entry, ModularSimulation, by_size, episode_of
+from evobot.worlds.modular.terrain import relief_of
 from evobot.worlds.modular.variation import common_part, merged, varied
 from evobot.worlds.simulation import Floats, RewardFunction
 from evobot.worlds.world import (
@@ -48,6 +49,9 @@ from evobot.worlds.world import (
 _ONLINE_ONLY = ("robots", "rescue_after", *RADIO)
 _OFFLINE_ONLY = ("duration", "limits", "variation", "targets")
 _NO_TRIALS = "a life has no end, and no trials to fail or vary"
+
+_TOWERING = 0.5
+"""In metres. Bumps or stairs so high were probably meant in a smaller unit."""
 
 _MIXTURES = 5
 _USUAL = Variation()
@@ -275,6 +279,19 @@ class ModularWorld(World[ModularSettings, Robot]):
             raise SettingError("world.starts", f"{problem}; give one for each, or one for a grid")
         self._check_faults()
         check_radio(world, usage)
+
+    def doubts(self, robot_settings: RobotSettings, usage: Usage) -> Iterator[tuple[Key, str]]:
+        world, terrain = self.settings, self.settings.terrain
+        if terrain.is_generated and terrain.height >= _TOWERING:
+            doubt = f"{terrain.height:g} m is far taller than a robot; lengths are in metres"
+            yield ("world", "terrain", "height"), doubt
+        for number, box in enumerate(world.obstacles if relief_of(terrain) else ()):
+            (x, y, z), halves = box.position, box.shape.size / 2
+            top, ground = z + abs(box.shape.frame.axes[2]) @ halves, ground_level(world, (x, y))
+            if top < ground:
+                doubt = f"it is buried: its top is at {top:.3g} m, and the ground at {ground:.3g} m"
+                yield ("world", "obstacles", number), f"{doubt}; Z is not measured from the ground"
+                break
 
     def _check_faults(self) -> None:
         last = self.settings.robots - 1
