@@ -15,14 +15,12 @@ import pytest
 import typer
 
 import evobot
-from evobot.api.evaluation import Evaluation
 from evobot.api.viewer import Animation
 from evobot.cli import robogen_programs
 from evobot.cli.commands import app
 from evobot.examples import examples
 from evobot.experiment.schema import VARIED_TABLES
-from evobot.runs.progress import Progress
-from evobot.score import Score, TrialScore
+from evobot.score import TrialScore
 from evobot.settings import Settings
 from evobot.worlds.arena.recording import ArenaRecording
 from evobot.worlds.modular.readings import BodyReadings
@@ -34,9 +32,6 @@ HANDED_OUT = (
     ArenaRecording,
     BodyReadings,
     BodyRecording,
-    Evaluation,
-    Progress,
-    Score,
     TrialScore,
 )
 """Not exported, but users are given them."""

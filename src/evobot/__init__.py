@@ -12,4 +12,8 @@ _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 def __getattr__(name: str) -> object:
     if name == "Optimizer":
         raise AttributeError("evobot has no 'Optimizer'; it is spelt 'Optimiser'")
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("evobot")
     return _load(name)

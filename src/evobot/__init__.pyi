@@ -1,6 +1,7 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
 
 from .algorithms.offline.optimiser import Optimiser as Optimiser
+from .api.evaluation import Evaluation as Evaluation
 from .api.evaluation import audit as audit
 from .api.evaluation import evaluate as evaluate
 from .api.evaluation import simulate as simulate
@@ -24,9 +25,13 @@ from .errors import EvobotWarning as EvobotWarning
 from .examples import new as new
 from .experiment.schema import Experiment as Experiment
 from .robot.robot import Robot as Robot
+from .runs.progress import Progress as Progress
 from .runs.run import Run as Run
+from .score import Score as Score
 from .tasks.reward import Reward as Reward
 from .tasks.task import Task as Task
 from .tasks.task import Trial as Trial
 from .worlds.arena.controller import Controller as Controller
 from .worlds.arena.readings import Readings as Readings
+
+__version__: str

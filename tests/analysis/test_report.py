@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evobot import Task, evolve, open_run, report
+from evobot import Task, __version__, evolve, export, open_run, report
 from evobot.analysis import style
 from evobot.runs.offline_history import Elite
 from evobot.runs.online_history import OnlineHistory
@@ -224,6 +224,58 @@ def test_only_the_reports_own_files_are_replaced_and_only_when_asked(log):
     assert [path.read_text() for path in Path("report").glob("*.edit*")] == ["mine"]
     assert pd.read_csv("report/fitness.csv").best.tolist() == [1, 7]
     assert "left out in 1 generation," in Path("report/report.html").read_text()
+
+
+def test_overwriting_removes_what_is_left_of_the_earlier_report_and_nothing_else(log):
+    run = made_up_run(Path("run"), [[finished(1)]])
+    Report(run, out="out")
+    [picture] = export("snake", format="png", out="out")
+    Path("out/body.csv").write_text("mine")
+    written = report(log, out="out", overwrite=True)
+    assert set(Path("out").glob("[!.]*")) == {*written, picture, Path("out/body.csv")}
+
+
+def test_groups_are_named_by_the_kind_of_their_terrain_if_that_is_enough(tmp_path):
+    terrains = [{}, {"kind": "rough"}, {"kind": "rough", "seed": 2}]
+    runs = [
+        made_up_run(tmp_path / str(n), [[finished(1)]], changes={"world.terrain": terrain})
+        for n, terrain in enumerate(terrains)
+    ]
+    two, three = (Report(*runs[:n], out=tmp_path / f"of{n}")["groups"] for n in (2, 3))
+    assert two.group.tolist() == ["world.terrain.kind = flat", "world.terrain.kind = rough"]
+    assert three.group.nunique() == 3
+
+
+def test_a_radio_that_a_scheme_does_not_use_makes_no_other_world(tmp_path):
+    radios = [{}, *({"evolution.scheme": "island", "world.radio_range": r} for r in (0.4, 0.2))]
+    runs = [
+        evolve("group", out=tmp_path / str(n), changes={"evolution.evaluations": 1} | radio)
+        for n, radio in enumerate(radios)
+    ]
+    assert "different worlds" not in Report(*runs[:2], out=tmp_path / "same").page
+    assert "different worlds (world.radio_range)" in Report(*runs, out=tmp_path / "other").page
+
+
+def test_a_study_gives_its_audits_and_its_versions(tmp_path):
+    changes = BRIEF | {"evolution.generations": 1, "study.replicates": 2}
+    study = evolve("gait", out=tmp_path / "study", changes=changes)
+    found, runs = Report(study, out=tmp_path / "out"), table(study, "runs")
+    assert np.allclose(found["runs"].audit_median, runs.audit_median)
+    assert study.summary()["audit_median"] == runs.audit_median[runs.best_fitness.idxmax()]
+    assert study.versions["evobot"] == __version__
+    assert f"evobot {__version__}, " in found.page
+
+
+def test_tasks_from_python_are_told_apart_by_more_than_their_names(tmp_path):
+    tasks = lambda trial: trial.path[-1, 0], lambda trial: 100 * trial.path[-1, 2]
+    changes = BRIEF | {"evolution.generations": 1}
+    runs = [
+        evolve("gait", out=tmp_path / str(seed), seed=seed, changes=changes, task=tasks[seed // 2])
+        for seed in range(3)
+    ]
+    found = Report(*runs, out=tmp_path / "out")
+    assert found["runs"].seed.tolist() == [0, 1]
+    assert "not all comparable" in found.page
 
 
 def test_several_logs_give_a_median(log):

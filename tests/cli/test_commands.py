@@ -67,6 +67,49 @@ def test_a_folder_comes_before_the_example_of_its_name_with_a_warning(folder):
     assert package.load_experiment("./gait").seed == 7
 
 
+@pytest.mark.parametrize("command", ["simulate", "audit"])
+def test_a_champions_file_says_that_it_leaves_its_world_behind(command):
+    evobot("evolve", "gait", *SHORT, "--out", "run")
+    brief = "--set", "world.duration=0.04"
+    assert "for the run's own, name run" in evobot(command, "run/champion.json", *brief).err
+    assert evobot(command, "run").err == evobot(command, "run/champion.json", "run").err == ""
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("evolve course", "did you mean 'course.toml'?"),
+        ("evolve course.toml.txt", "rename it to end in .toml"),
+        ("simulate course.toml", "a configuration, not a robot"),
+        ("simulate gait", "no file, run or standard body 'gait'"),
+    ],
+)
+def test_a_slip_in_a_files_name_gets_its_remedy(folder, words, message):
+    for name in ("course.toml", "course.toml.txt"):
+        (folder / name).write_text('task = "racing"\n[world]\ngravity = [0, 0, -1]\n')
+    assert message in evobot(*words.split()).err
+
+
+def test_an_experiment_alone_stands_for_its_robot_in_its_world(folder):
+    (folder / "own.toml").write_text('robot.file = "car.txt"\nworld.duration = 0.2\n')
+    alone, both = (evobot("simulate", *w, "own.toml", "--json").json for w in ([], ["car.txt"]))
+    assert (alone, alone["trials"][0]["time"]) == (both, 0.2)
+    assert evobot("view", "own.toml", "--picture", "own.png").status == 0
+
+
+def test_an_export_of_one_file_may_be_given_its_name(folder):
+    assert evobot("export", "snake", "--format", "mjcf", "--out", "new/s.xml").status == 0
+    assert (folder / "new/s.xml").read_text().startswith("<mujoco")
+
+
+def test_overwriting_a_print_leaves_only_the_new_robots_pieces(folder):
+    package.export("car.txt", format="print", out="parts")
+    (folder / "parts/stl/mine.stl").write_text("mine")
+    written = package.export("snake", format="print", out="parts", overwrite=True)
+    names = {path.name for path in written if path.suffix == ".stl"}
+    assert {path.name for path in (folder / "parts/stl").iterdir()} == {*names, "mine.stl"}
+
+
 def test_new_replaces_nothing(folder):
     evobot("new", "gait")
     (folder / "gait" / "experiment.toml").write_text("# edited")

@@ -9,7 +9,7 @@ from evobot.algorithms.online import scheme
 from evobot.algorithms.online import settings as online
 from evobot.api import playlists
 from evobot.drawing import meshes, replay, replay_arena, replay_modular
-from evobot.executors import executor
+from evobot.executors import cores
 from evobot.executors.servers import framing, limits, server
 from evobot.experiment import schema
 from evobot.experiment import study as study_settings
@@ -36,7 +36,7 @@ LIMITS = {
     "The size of any input file": [files.MAX_FILE_BYTES / MB],
     "Runs in a study": [study_settings.MAX_RUNS],
     "Worlds in an experiment": [schema.MAX_WORLDS],
-    "`--workers`": [executor.MAX_WORKERS],
+    "`--workers`": [cores.MAX_WORKERS],
     "Off-line `mu` or `lambda`": [offline.MAX_POPULATION],
     "Genes under off-line CMA-ES": [cma_es.MAX_GENES],
     "On-line `mu`": [most(online.PopulationSettings, "mu")],

@@ -12,7 +12,7 @@ from evobot.errors import EvobotError, quoted, suggestion, warn
 from evobot.examples import examples
 from evobot.experiment.data import as_data
 from evobot.experiment.draft import Draft
-from evobot.experiment.robot_files import AnyRobot, holds_controller, warn_of_overlap
+from evobot.experiment.robot_files import AnyRobot, holds_controller, read_robot, warn_of_overlap
 from evobot.experiment.schema import Experiment
 from evobot.files import File
 from evobot.plugins import FROM_PYTHON, PythonObject
@@ -73,7 +73,10 @@ def robot_and_experiment(
     task: PythonTask | None = None,
     trust: bool = False,
 ) -> tuple[AnyRobot, Experiment]:
-    """Without a world, a run's champion gets its own, with the seed that it was scored under."""
+    """Without a world, a run's champion gets its own, with the seed that it was scored under.
+
+    An experiment's file that is given alone stands for the robot that it names, in its own world.
+    """
     check_robot_like(robot)
     check_type("changes", changes, Mapping | None, "a dictionary of settings")
     if world is None and isinstance(robot, str | os.PathLike) and os.path.isdir(robot):
@@ -81,6 +84,10 @@ def robot_and_experiment(
             champion, world = store.require_champion(), store.champions_run()
         warn_of_old_physics(world)
         changes = {"seed": champion.seed, **(changes or {})}
+    elif world is None and isinstance(robot, str | os.PathLike) and Path(robot).suffix == ".toml":
+        experiment = draft_of(robot, changes, seed, task, trust).check()
+        if experiment.robot.file:
+            return read_robot(experiment.robot.file, experiment.robot.planar), experiment
     source = default_world(robot) if world is None else world
     experiment = draft_of(source, changes, seed, task, trust).check()
     if isinstance(robot, str | os.PathLike):
@@ -123,7 +130,8 @@ def _find_draft(source: ExperimentLike, changes: Changes, trust: bool) -> Draft:
     if os.path.isfile(path / EXPERIMENT):
         path /= EXPERIMENT
     elif not os.path.exists(path) and str(source).replace("-", "_").isidentifier():
-        hint = suggestion(str(source), examples())
+        own = f"{source}.toml"
+        hint = suggestion(str(source), [own] if os.path.isfile(own) else examples())
         raise EvobotError(f"there is no file or example {quoted(str(source))}; {hint}")
     file = File.read(path)
     draft = Draft.from_toml(file) if file.suffix == ".toml" else Draft.from_robogen(file)

@@ -13,6 +13,7 @@ from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.robot_files import WRITERS, AnyRobot, robot_file
 from evobot.experiment.schema import Experiment
 from evobot.ledger import Ledger
+from evobot.robot.robot import Robot
 from evobot.worlds.modular.settings import ModularSettings
 from evobot.worlds.modular.world import as_modular
 
@@ -41,12 +42,14 @@ def export(
         format: "print" for meshes and a guide to assembly, "arduino" for a sketch that runs the
             brain, "onboard" for firmware that evolves it, "mjcf" for MuJoCo, "png" for a picture;
             or a robot's file, as "evobot", "text", "robogen-json", "robogen-txt" or "robogen-dat".
-        out: The folder to write in. It is made if need be.
+        out: The folder to write in. It is made if need be. For a format of one file, a path with
+            that file's suffix names the file itself.
         name: For a format of one file, its name without the suffix. By default it is that of the
             robot's own file or run, or else "robot".
         changes: Settings to change, by dotted key.
         from_scratch: For "onboard", whether to evolve from random genomes, and not this brain.
-        overwrite: Whether to replace files of the same names.
+        overwrite: Whether to replace files of the same names. With "print", the STL files that an
+            earlier export left and that this robot does not need are removed.
 
     Returns:
         The paths of the files that were written.
@@ -71,7 +74,22 @@ def export(
     name = name or (place if robot is loaded else _name_of(place))
     with located(place):
         files = exporter(loaded, experiment, name)
-    return Ledger(Path(out)).write_all(files, overwrite)
+    return _write(files, Path(out), overwrite)
+
+
+def _write(files: Files, out: Path, overwrite: bool) -> list[Path]:
+    first = next(iter(files))
+    if len(files) == 1 and Path(first).suffix == out.suffix.lower() and not os.path.isdir(out):
+        files, out = {out.name: files[first]}, out.parent
+    ledger = Ledger(out)
+    paths = ledger.write_all(files, overwrite)
+    if overwrite and any(map(_is_stl, files)):  # Another robot's pieces would be printed too.
+        ledger.clear(lambda name: _is_stl(name) and name not in files)
+    return paths
+
+
+def _is_stl(name: str) -> bool:
+    return name.endswith(".stl")
 
 
 def _name_of(place: str) -> str:
@@ -109,7 +127,9 @@ def _mjcf(robot: AnyRobot, experiment: Experiment, name: str) -> Files:
 def _print(robot: AnyRobot, experiment: Experiment, name: str) -> Files:
     from evobot.hardware.printing import print_files
 
-    return print_files(as_modular(robot))
+    if not isinstance(robot, Robot):
+        raise EvobotError("the arena's robots have no parts to print; name a modular robot")
+    return print_files(robot)
 
 
 def _arduino(robot: AnyRobot, experiment: Experiment, name: str) -> Files:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from evobot.analysis.report.compose import compose
-from evobot.analysis.report.page import PAGE
+from evobot.analysis.report.page import PAGE, files_linked_by
 from evobot.arguments import check_flags, check_path, check_type
 from evobot.errors import EvobotError
 from evobot.files import refuse_existing, unused_folder
@@ -21,7 +21,8 @@ def report(
     Args:
         *runs: Runs or studies, finished or not; RoboGen's BestAvgStd.txt files, or their folders.
         out: The folder to write in. By default, a new one named `report`, `report-2` or so on.
-        overwrite: Whether to replace files that are in that folder.
+        overwrite: Whether to replace a report that is in that folder. Its files are removed,
+            unless you have changed them.
 
     Returns:
         The files written, the page first.
@@ -41,4 +42,8 @@ def report(
         refuse_existing([Path(out, PAGE)], overwrite)  # Before the work, as well as after it.
     files = compose([Path(run) for run in runs])
     folder = unused_folder(Path("report")) if out is None else Path(out)
-    return Ledger(folder).write_all(files, overwrite)
+    ledger = Ledger(folder)
+    earlier = files_linked_by(folder / PAGE) if ledger.owns(PAGE) else set()
+    paths = ledger.write_all(files, overwrite)
+    ledger.clear(lambda name: name in earlier and name not in files)
+    return paths

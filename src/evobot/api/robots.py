@@ -45,7 +45,7 @@ def load_robot(path: str | os.PathLike[str], *, planar: bool | None = None) -> A
         return read_robot(standard_body(str(path)), planar)
     if isinstance(path, str) and path.isidentifier() and not os.path.lexists(path):
         hint = suggestion(path, STANDARD_BODIES)
-        raise EvobotError(f"there is no file or standard body {quoted(path)}; {hint}")
+        raise EvobotError(f"there is no file, run or standard body {quoted(path)} here; {hint}")
     return read_robot(File.read(path), planar, refuse_overlap=True)
 
 
@@ -71,7 +71,8 @@ def save_robot(
     if name not in WRITERS:
         raise EvobotError(f"there is no format {quoted(name)}; {suggestion(name, WRITERS)}")
     with located(str(path)):
-        write_output(Path(path), robot_file(robot, name))
+        content = robot_file(robot, name)
+    write_output(Path(path), content)
 
 
 def check_robot_like(robot: object) -> None:

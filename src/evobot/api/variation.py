@@ -16,7 +16,7 @@ from evobot.robot.hardware import HARDWARE_LIMITS, HardwareLimits, Profile
 from evobot.robot.robot import Robot
 from evobot.worlds.arena.controller import Controller
 
-Either = TypeVar("Either", Robot, Controller)
+SameKind = TypeVar("SameKind", bound=Robot | Controller)
 Seed = int | Generator | None
 
 _TABLES = dict.fromkeys(BrainVariation.model_fields, "brain")
@@ -45,13 +45,13 @@ def random_robot(
 
 
 def mutate(
-    robot: Either,
+    robot: SameKind,
     seed: Seed = None,
     *,
     body: bool = True,
     hardware: Profile = "any",
     **settings: Any,
-) -> Either:
+) -> SameKind:
     """Return a mutant. Each operator acts with its own chance, so it may equal the original.
 
     Args:
@@ -71,8 +71,8 @@ def mutate(
 
 
 def crossover(
-    one: Either, other: Either, seed: Seed = None, *, hardware: Profile = "any", **settings: Any
-) -> list[Either]:
+    one: SameKind, other: SameKind, seed: Seed = None, *, hardware: Profile = "any", **settings: Any
+) -> list[SameKind]:
     """Return two offspring, of which the first takes after `one` and the second after `other`.
 
     Parents with the same body and neurons exchange their genes from one point on. Otherwise each
@@ -89,7 +89,7 @@ def crossover(
         EvobotError: If the parents cannot be crossed, or a setting is unknown or not valid.
     """
     encoding = _encoding_of(one, True, hardware, _periods_kept(one, other) | settings)
-    if type(other) is not type(one) or (isinstance(one, Controller) and one.shape != other.shape):
+    if type(other) is not type(one) or getattr(one, "shape", None) != getattr(other, "shape", None):
         raise EvobotError(f"`other=` is {quoted(other)}; give one of the same kind as `one=`")
     offspring = encoding.crossover(encoding.encode(one), encoding.encode(other), _generator(seed))
     return list(map(encoding.develop, offspring))  # type: ignore[arg-type]

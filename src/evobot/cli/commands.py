@@ -1,6 +1,7 @@
 """The commands of `evobot`, and their options."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -39,6 +40,8 @@ from evobot.cli.options import (
     changes_in,
 )
 from evobot.cli.terminal import command_line
+from evobot.errors import warn
+from evobot.files import CHAMPION, STORE
 
 if TYPE_CHECKING:
     from evobot.runs.progress import Listener, Progress
@@ -60,9 +63,7 @@ def run() -> None:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"evobot {version('evobot')}")
+        print(f"evobot {evobot.__version__}")
         raise typer.Exit
 
 
@@ -178,6 +179,7 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Score one robot, from each of a world's starts."""
+    _warn_of_default_world(robot, world)
     with _scoring():
         score = evobot.simulate(robot, world, seed=seed, changes=changes_in(settings), trust=trust)
     (results.print_score_json if as_json else results.print_score)(score)
@@ -193,6 +195,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Score a robot again in slightly different worlds, to see if it can be trusted."""
+    _warn_of_default_world(robot, world)
     with _scoring():
         result = evobot.audit(robot, world, seed=seed, changes=changes_in(settings), trust=trust)
     (results.print_json if as_json else results.print_audit)(result)
@@ -239,6 +242,7 @@ def view(
     no_browser: NoBrowser = False,
 ) -> None:
     """Watch a robot's trial, or a run's history, in the browser."""
+    _warn_of_default_world(robot, world)
     with contextlib.redirect_stdout(sys.stderr):  # A user's task may print.
         from evobot.api import viewer
         from evobot.api.replays import Request
@@ -312,7 +316,9 @@ def export(
         ),
     ],
     world: WorldPath = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write in.")] = Path(),
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder to write in, or a single file's name.")
+    ] = Path(),
     overwrite: Overwrite = False,
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="On board, evolve from random genomes.")
@@ -388,6 +394,13 @@ def serve(
 ) -> None:
     """Evaluate robots for evolvers, ours or RoboGen's, until stopped."""
     serve_until_stopped(host, port, height_maps, workers)
+
+
+def _warn_of_default_world(robot: str, world: str | None) -> None:
+    """A run's summary prints its champion's file, which is then easily named in its place."""
+    folder = Path(robot).parent
+    if world is None and Path(robot).name == CHAMPION and os.path.isfile(folder / STORE):
+        warn(f"a robot's file is tried in the default world; for the run's own, name {folder}")
 
 
 def _print_written(paths: Iterable[Path]) -> None:

@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +80,7 @@ def print_audit(result: Mapping[str, Any]) -> None:
     _print_verdict(result["median"], result["worst"], result["kept"], result["flags"])
 
 
-def _print_verdict(median: float, worst: float, kept: float | None, flags: Iterable[str]) -> None:
+def _print_verdict(median: float, worst: float, kept: float | None, flags: Sequence[str]) -> None:
     share = "" if kept is None else f", so it keeps {kept:.0%} of its score"
     middle, least = ("a failure" if one == FAILED else f"{one:.4g}" for one in (median, worst))
     print(f"Audit: in changed worlds the median is {middle}{share}; the worst is {least}.")
@@ -88,6 +88,8 @@ def _print_verdict(median: float, worst: float, kept: float | None, flags: Itera
         print("It is brittle: much of its score is luck, or suits this very world.")
     for flag in flags:
         print(_WARNINGS[flag])
+    if flags:
+        print("The manual's page on audits says what to do about that.")
 
 
 def print_claims(result: Mapping[str, Any]) -> None:

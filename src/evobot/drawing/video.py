@@ -91,7 +91,9 @@ def _gif(replay: Replay, time: float | None, track: Tracker) -> bytes:
     frames, interval = _schedule(replay, time)
     # One palette for all frames, so that colours do not flicker.
     samples = [picture(replay, frame, GIF_SIZE) for frame in frames[:: -(len(frames) // 6 + 1)]]
-    palette = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
+    # Coverage keeps small parts' colours, and k-means then takes the tint off large areas.
+    sheet = Image.fromarray(np.concatenate(samples))
+    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
     images = (
         Image.fromarray(picture(replay, frame, GIF_SIZE)).quantize(
             palette=palette, dither=Image.Dither.NONE

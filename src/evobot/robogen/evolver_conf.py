@@ -43,6 +43,8 @@ def read_configuration(file: File) -> Translation:
     keys = {key.lower() for key in keys_in(file)}
     if keys <= {""}:
         raise EvobotError("the file has no settings", file.name)
+    if any(key.startswith("[") and key.endswith("]") for key in keys):
+        raise EvobotError("this has tables, as TOML does; rename it to end in .toml", file.name)
     evolver, simulator = ({key.lower() for key in kind} for kind in (KEYS, simulator_conf.KEYS))
     if not keys & (evolver | simulator):
         kinds = "a robot goes before its world, and our own experiments end in .toml"

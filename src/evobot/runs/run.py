@@ -65,6 +65,12 @@ class Run:
         return fitness
 
     @property
+    def versions(self) -> dict[str, str]:
+        """Those of evobot, its libraries, its physics and the system that last worked on it."""
+        with Store(self.folder) as store:
+            return store.versions()
+
+    @property
     def champion(self) -> Robot | Controller:
         """The fittest individual so far; on-line, the hall of fame's best in validation."""
         with Store(self.folder) as store, store.transaction():

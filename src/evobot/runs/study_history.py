@@ -65,12 +65,13 @@ class StudyHistory:
         query = "SELECT condition, seed FROM runs ORDER BY best_fitness DESC, 1, 2 LIMIT 1"
         best = member_name(*self._database.rows(query)[0])
         with Store(self.store.folder / best) as member, member.transaction():
-            champion = member.require_champion()
+            champion, own = member.require_champion(), member.summary() or {}
             if member.has_robot(champion.id):
                 self.store.add_robots([(1, member.robot(champion.id))])
         query = "SELECT key, sum(value) FROM runs, json_each(failures) GROUP BY key"
         failures = dict(self._database.rows(query))
         summary = {"runs": None, "best_fitness": None} | pooled | {"failures": failures}
+        summary |= {key: value for key, value in own.items() if key.startswith("audit_")}
         self.store.set_results(summary, {}, champion._replace(id=1, run=best))
 
     def table(self, name: str) -> Table:

@@ -28,11 +28,12 @@ _NODES = {
 
 def anatomy(champion: Robot | Controller) -> list[Exhibit]:
     if isinstance(champion, Controller):
-        return [_weights(*controller_weights(champion))]
+        return [_weights(*controller_weights(champion), bias="a neuron's bias")]
     exhibits = [_body(champion.body)]
     sources, targets, weights = robot_weights(champion)
     if targets:
-        exhibits.append(_weights(sources, targets, weights))
+        bias = "minus the bias, since a neuron subtracts its bias"
+        exhibits.append(_weights(sources, targets, weights, bias))
     if champion.brain.neurons:
         exhibits.append(_neurons(champion))
     return exhibits
@@ -109,7 +110,9 @@ def controller_weights(controller: Controller) -> tuple[list[str], list[str], Ar
     return [*sensors, *heard, "constant 1"], targets, matrix
 
 
-def _weights(sources: list[str], targets: list[str], weights: Array | Singles) -> Exhibit:
+def _weights(
+    sources: list[str], targets: list[str], weights: Array | Singles, bias: str
+) -> Exhibit:
     figure = new_figure(1.5 + 0.22 * min(max(len(targets), 3), 30))
     axes = figure.subplots()
     limit = float(np.nanmax(np.abs(weights))) or 1.0
@@ -129,7 +132,7 @@ def _weights(sources: list[str], targets: list[str], weights: Array | Singles) -
         (sources[column], targets[row], weights[row, column])
         for row, column in np.argwhere(~np.isnan(weights))
     ]
-    caption = "The weight of each connection. That from the constant is what a neuron's bias adds."
+    caption = f"The weight of each connection. That from the constant is {bias}."
     if np.isnan(weights).any():
         caption += " Grey is no connection."
     columns = columns_of(("from", "to", "weight"), rows)

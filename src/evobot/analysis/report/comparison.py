@@ -38,6 +38,7 @@ from evobot.analysis.style import (
 from evobot.robot.geometry import Array
 from evobot.runs.offline_history import Birth, OfflineHistory
 from evobot.runs.store import Store
+from evobot.score import FAILED
 
 Measure = Callable[[RunRecord, float], float]
 """A run's result, had it stopped at some point."""
@@ -93,7 +94,7 @@ def _results(group: RunGroup, measure: Measure, end: float) -> Array:
 
 
 def _best_so_far(group: RunGroup) -> tuple[Array, Array]:
-    places = np.unique(np.linspace(1, group.end, _POINTS).round())
+    places = np.unique(np.linspace(1, group.end, _POINTS).round().astype(int))
     return places, np.array([run.curve.latest(places) for run in group.runs])
 
 
@@ -269,14 +270,21 @@ def _draw_outcome(axes: Axes, row: int, values: Array) -> None:
 
 def _run_table(groups: Sequence[RunGroup]) -> Exhibit:
     names = ["evaluations", "best_fitness"]
-    names += ["mean_performance", "final_performance"] * groups[0].runs[0].is_online
+    if groups[0].runs[0].is_online:
+        names += ["mean_performance", "final_performance"]
     rows = [
         (group.label, str(run.experiment.seed), *map(run.summary.get, names), str(run.folder))
         for group in groups
         for run in group.runs
     ]
     columns = columns_of(("group", "seed", *names, "folder"), rows)
-    failures = [run.summary.get("failures", {}) for group in groups for run in group.runs]
+    summaries = [run.summary for group in groups for run in group.runs]
+    if any("audit_median" in summary for summary in summaries):
+        for name in ("audit_median", "audit_worst"):
+            scores = (summary.get(name) for summary in summaries)
+            columns[name] = [None if score == FAILED else score for score in scores]
+        columns["audit_flags"] = [", ".join(one.get("audit_flags", ())) for one in summaries]
+    failures = [summary.get("failures", {}) for summary in summaries]
     for reason in sorted({reason for counts in failures for reason in counts}):
         columns[f"failed: {reason}"] = [counts.get(reason, 0) for counts in failures]
     caption = "Every run that counts, with its results at its own end."
@@ -371,7 +379,8 @@ def _measures(
         labels = _row_labels(drawn) if number % across == 0 else []
         axes.set_yticks(range(len(drawn)), labels, size=8)
         axes.set(title=wrapped(groups[0].runs[0].heading(name), 18), ylim=(len(drawn) - 0.4, -0.6))
-        axes.locator_params(axis="x", nbins=3)
+        axes.locator_params(axis="x", nbins=2)
+        axes.tick_params(axis="x", labelsize=7)
         axes.grid(axis="x")
     rows = [
         (group.label, str(run.experiment.seed), name, values[run][name])

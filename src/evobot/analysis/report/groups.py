@@ -8,10 +8,15 @@ from pathlib import PurePath
 
 from evobot.analysis.report.records import RunRecord
 from evobot.experiment.data import flattened
+from evobot.experiment.schema import scheme_of
 from evobot.files import File
+from evobot.worlds.world import RADIO
 
 SettingTexts = dict[str, str]
 """Values as a label shows them, by dotted key."""
+
+_RADIO = tuple(f"world.{name}" for name in (*RADIO, "walls_block_radio"))
+"""These do not set a group apart unless its robots broadcast."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +64,23 @@ def groups_of(records: Sequence[RunRecord]) -> list[RunGroup]:
     settings = [{key: value for key, value in own.items() if key in varied} for own in settings]
     labels = [runs[0].condition for runs in alike.values()]
     if not all(labels) or len(set(labels)) < len(labels):
-        labels = [described(own) or "All runs" for own in settings]
+        labels = _labels(settings)
     return list(map(_group, labels, settings, alike.values()))
 
 
 def described(settings: SettingTexts) -> str:
     return ", ".join(f"{key} = {value}" for key, value in settings.items())
+
+
+def _labels(settings: Sequence[SettingTexts]) -> list[str]:
+    """A table's `kind` speaks for the rest of it, if that tells the groups apart."""
+    tables = tuple(key.removesuffix("kind") for key in settings[0] if key.endswith(".kind"))
+    brief = [
+        described({k: v for k, v in own.items() if k.endswith(".kind") or not k.startswith(tables)})
+        for own in settings
+    ]
+    labels = brief if len(set(brief)) == len(brief) else map(described, settings)
+    return [label or "All runs" for label in labels]
 
 
 class _FileNames:
@@ -82,7 +98,9 @@ class _FileNames:
 
 def _settings(record: RunRecord, names: _FileNames) -> SettingTexts:
     data = record.experiment.model_dump(mode="json", exclude={"seed", "study"}, context=names)
-    return {key: _written(value) for key, value in flattened(data)}
+    scheme = scheme_of(record.experiment)
+    idle = () if scheme and scheme.radio_interval else _RADIO
+    return {key: _written(value) for key, value in flattened(data) if key not in idle}
 
 
 def _written(value: object) -> str:

@@ -122,7 +122,8 @@ def fitness(record: RunRecord, population: Population) -> Exhibit:
     figure, panels = stacked(2.6, *[0.9] * bool(failed.any()), x_label="Generation")
     _draw_population(panels[0], x, best, population.survivors, "middle half")
     size, median = 3 if len(x) <= _MOST_BARS else 1, population.newborn[1]
-    panels[0].plot(x, median, ".", color=GREY, ms=size, zorder=1, label="Offspring's median")
+    if not np.array_equal(median, population.survivors[1]):  # They would hide behind that line.
+        panels[0].plot(x, median, ".", color=GREY, ms=size, zorder=1, label="Offspring's median")
     panels[0].set_ylabel(record.heading("fitness"))
     legend_above(figure, panels[0])
     caption = "No robot failed."
@@ -198,12 +199,15 @@ def measures(record: RunRecord, history: OfflineHistory, population: Population)
         _draw_population(axes, x, best[name], spreads[name], "middle half")
         axes.set_title(wrapped(record.heading(name), 24))
         axes.locator_params(nbins=3)
+        axes.set_xlim(left=0)
     figure.supxlabel("Generation")
     legend_above(figure, panels[0])
     columns = {"measure": np.repeat(varied, len(x)), "generation": np.tile(x, len(varied))}
     columns["best_so_far"] = np.concatenate([best[name] for name in varied])
     columns |= _quartile_columns("survivors", np.hstack([spreads[name] for name in varied]))
     caption = "The measures of form and behaviour that changed. The best is the fittest robot's."
+    if any(name.startswith("ground_time") for name in varied):
+        caption += " Ground times are of the limbs' last parts, in the order of the body's tree."
     return [Exhibit("measures", "Measures", caption, columns, figure)]
 
 
@@ -269,8 +273,12 @@ def ancestry(record: RunRecord, history: OfflineHistory, champion: int) -> list[
     count_along(axes)
     caption = (
         f"The champion and its {counted(len(ancestors.id) - 1, 'ancestor')}, at the generations of "
-        "their births. After a crossover, the line follows the first parent."
+        "their births. "
     )
+    if getattr(record.experiment.evolution, "algorithm", None) == "cma-es":
+        caption += "CMA-ES has no parents, so the best of the generation before stands for one."
+    else:
+        caption += "After a crossover, the line follows the first parent."
     if pictured:
         draw_bodies(bottom[0], list(pictured.values()), titles, _PICTURES_A_ROW)
         caption += " The pictures are some of the bodies along it, at rest and all to one scale."

@@ -217,7 +217,7 @@ def lineages(history: OnlineHistory, spans: Spans) -> list[Exhibit]:
     top.stackplot(np.append(0, x), steps, labels=labels, colors=colours, step="pre", lw=0)
     top.set(ylabel="Share of births", xlim=(0, x[-1]), ylim=(0, 1))
     line(bottom, x, counts, GREEN)
-    bottom.set(ylabel="Lineages", ylim=(0, 1.1 * counts.max()))
+    bottom.set(ylabel="Lineages\nwith a birth", ylim=(0, 1.1 * counts.max()))
     bottom.yaxis.set_major_locator(MaxNLocator(3, integer=True))
     legend_above(figure, top)
     caption = (

@@ -3,9 +3,11 @@
 import base64
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import jinja2
@@ -14,6 +16,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from evobot.analysis.style import rendered
+from evobot.files import disk_errors
 from evobot.spreadsheet import as_text, csv_file, one_line
 
 PAGE = "report.html"
@@ -88,6 +91,12 @@ def report_files(
     parts = [(section, list(map(shown, section.exhibits))) for section in sections]
     page = _template().render(title=title, cautions=cautions, parts=parts)
     return {PAGE: page.encode(), **files}
+
+
+def files_linked_by(page: Path) -> set[str]:
+    """The names of the figures and tables that belong to a report's page."""
+    with disk_errors(f"cannot read {page}"):
+        return set(re.findall(r'<a href="([^"]+)"', page.read_text(encoding="utf-8")))
 
 
 def _files_of(exhibit: Exhibit) -> dict[str, bytes]:

@@ -31,7 +31,8 @@ class Curve(NamedTuple):
 
     @property
     def end(self) -> float:
-        return float(self.x[-1])
+        end: float = self.x[-1].item()  # A count stays whole.
+        return end
 
     def latest(self, places: Array) -> Array:
         """The last value at or before each place; NaN before the first."""
@@ -133,7 +134,7 @@ def read_record(folder: Path, condition: str) -> RunRecord | None:
                 return None
             if isinstance(experiment.evolution, SchemeSettings):
                 steps, performance = OnlineHistory(store).performance()
-                curve = Curve(steps * (experiment.world.control_step / 60), performance)
+                curve = Curve((steps * experiment.world.control_step / 60).round(12), performance)
             else:
                 ids, best = OfflineHistory(store).improvements()
                 best = np.append(-np.inf, best)

@@ -46,6 +46,7 @@ def run_section(record: RunRecord, title: str) -> Section:
             f"({event.detail}). Results from before and after may not be comparable."
             for event in store.events()
         ]
+        versions = ", ".join(f"{name} {version}" for name, version in store.versions().items())
     is_in_arena = isinstance(record.experiment.world, ArenaSettings)
     if record.is_online and is_in_arena and not _can_be_lived_again(record):
         cautions.append(
@@ -55,7 +56,7 @@ def run_section(record: RunRecord, title: str) -> Section:
     cautions += [
         f"The audit found the champion {flag}." for flag in record.summary.get("audit_flags", ())
     ]
-    return Section(title, exhibits, _facts(record), cautions)
+    return Section(title, exhibits, _facts(record) | {"Versions": versions}, cautions)
 
 
 def _can_be_lived_again(record: RunRecord) -> bool:
