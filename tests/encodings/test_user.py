@@ -102,6 +102,16 @@ def test_an_empty_array_comes_back_with_its_shape():
     assert len(made_up_run("l-system", Path("run"), changes).champion.motors) == 3
 
 
+def test_a_study_goes_on_with_a_class_that_was_mended_in_python():
+    exec(SOURCE, first := {"__name__": "cell"})
+    exec(SOURCE.replace("0.1", "0.2"), mended := {"__name__": "cell"})
+    changes = mine() | {"evolution.encoding": first["Snake"], "study.replicates": 1}
+    study = evobot.evolve("l-system", out="study", changes=changes, workers=1)
+    evobot.resume(study, changes={"evolution.encoding": mended["Snake"]}, workers=1)
+    for run in (study, evobot.open_run("study/runs/condition1-seed1")):
+        assert run.table("events")["kind"] == ["evolution.encoding changed"]
+
+
 def test_an_experiment_keeps_a_class_from_python():
     exec(SOURCE, space := {})
     experiment = evobot.load_experiment("l-system", mine() | {"evolution.encoding": space["Snake"]})

@@ -3,7 +3,7 @@ import pickle
 import pytest
 from hypothesis import given
 
-from evobot.errors import EvobotError
+from evobot import EvobotError
 from evobot.robot.body import MAX_DEPTH, Body, Part
 from evobot.robot.catalogue import PART_TYPES, part_type
 from evobot.robot.hardware import check_hardware

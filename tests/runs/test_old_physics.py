@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import evobot
-from evobot.errors import EvobotWarning
+from evobot import EvobotWarning
 from evobot.experiment.evaluator import Evaluator
 from evobot.runs.offline_history import OfflineHistory
 from evobot.runs.online_history import OnlineHistory

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import evobot
-from evobot.errors import EvobotError
+from evobot import EvobotError
 from evobot.tasks.fast_forward import FastForward
 from evobot.tasks.phototaxis import Phototaxis
 from evobot.tasks.registry import load_python

@@ -14,9 +14,9 @@ from evobot.experiment.data import as_data
 from evobot.experiment.draft import Draft
 from evobot.experiment.robot_files import AnyRobot, holds_controller, read_robot, warn_of_overlap
 from evobot.experiment.schema import Experiment
-from evobot.files import File
+from evobot.files import STORE, File
 from evobot.plugins import FROM_PYTHON, PythonObject
-from evobot.runs.folder import EXPERIMENT, INPUTS, STORE
+from evobot.runs.folder import EXPERIMENT, INPUTS
 from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Store
 from evobot.tasks.registry import PythonTask, name_of

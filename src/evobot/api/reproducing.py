@@ -18,10 +18,10 @@ from evobot.api.runs import evolve, resume
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.examples import examples
 from evobot.executors.cores import worker_count
-from evobot.files import refuse_existing, unused_folder
+from evobot.files import STORE, refuse_existing, unused_folder
 from evobot.ledger import Ledger
 from evobot.randomness import derived_seed
-from evobot.runs.folder import STORE, sole_writer
+from evobot.runs.folder import sole_writer
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.run import Run
 from evobot.spreadsheet import csv_file

@@ -20,7 +20,7 @@ from evobot.executors.servers.client import ServerExecutor
 from evobot.experiment.draft import Draft
 from evobot.experiment.robot_files import read_robot
 from evobot.experiment.schema import Experiment
-from evobot.files import File, disk_errors
+from evobot.files import CHAMPION, STORE, File, disk_errors
 from evobot.hardware.arduino import HEADER, neural_network_header
 from evobot.ledger import Ledger
 from evobot.robogen import evolver_conf
@@ -30,7 +30,7 @@ from evobot.robogen.outputs.generations import GenerationLog
 from evobot.robogen.outputs.trial_logs import write_trial
 from evobot.robot.hardware import check_hardware
 from evobot.robot.robot import Robot
-from evobot.runs.folder import CHAMPION, EXPERIMENT, INPUTS, STORE
+from evobot.runs.folder import EXPERIMENT, INPUTS
 from evobot.runs.offline_history import OfflineHistory
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.store import Store

@@ -137,7 +137,7 @@ def _part_types(names: tuple[str, ...]) -> list[PartType]:
 
 
 def _with_those_that_fit(body: Body, parts: list[Part], most: int, origin: Origin) -> Body:
-    """Add each part in turn if it fits. Most do, so they are checked by halves and not singly."""
+    """Add each part in turn if it fits. Usually all do, which takes only one check to find."""
     if not parts or len(body.parts) >= most:
         return body
     if len(body.parts) + len(parts) <= most:
@@ -147,9 +147,8 @@ def _with_those_that_fit(body: Body, parts: list[Part], most: int, origin: Origi
             return body
         if not origin.board.excess(larger, 0) and not overlapping_parts(larger):
             return larger
-    half = len(parts) // 2
-    for some in (parts[:half], parts[half:]) if half else ():
-        body = _with_those_that_fit(body, some, most, origin)
+    for part in parts if len(parts) > 1 else ():
+        body = _with_those_that_fit(body, [part], most, origin)
     return body
 
 

@@ -38,15 +38,11 @@ def flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 def users_code(experiment: Experiment) -> dict[str, File]:
     """The files of code that the experiment names, by key."""
-    return {key: code for key, code in _code(experiment).items() if isinstance(code, File)}
+    return {key: code for key, code in code_of(experiment).items() if isinstance(code, File)}
 
 
-def code_names(experiment: Experiment) -> dict[str, str]:
-    """The names of all the user's code, in files or from Python. A run may go on with others."""
-    return {key: getattr(code, "name", str(code)) for key, code in _code(experiment).items()}
-
-
-def _code(experiment: Experiment) -> dict[str, File | str]:
+def code_of(experiment: Experiment) -> dict[str, File | str]:
+    """The user's code by key: files, and names from Python. A run may go on with mended code."""
     files: dict[str, File] = {}
     settings = by_key(as_data(experiment, lambda file: files.setdefault(file.name, file).name))
     names = {key: str(name) for key, name in settings.items() if _role_of(key) in _CODE}

@@ -12,10 +12,7 @@ import filelock
 import tomli_w
 
 from evobot.errors import EvobotError
-from evobot.files import CHAMPION as CHAMPION
-from evobot.files import REPERTOIRE as REPERTOIRE
-from evobot.files import STORE as STORE
-from evobot.files import File, disk_errors, write_whole
+from evobot.files import STORE, File, disk_errors, write_whole
 from evobot.ledger import Ledger
 
 JOURNAL = f"{STORE}-journal"

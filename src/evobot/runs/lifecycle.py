@@ -7,25 +7,15 @@ from pathlib import Path, PurePath
 from typing import Any, Protocol
 
 from evobot.errors import EvobotError, quoted, warn
-from evobot.experiment.data import as_data, by_key, code_names, users_code
+from evobot.experiment.data import as_data, by_key, code_of, users_code
 from evobot.experiment.mapping import lacks_repertoire
 from evobot.experiment.schema import Experiment
-from evobot.files import File, disk_errors, path_within
+from evobot.files import CHAMPION, REPERTOIRE, STORE, File, disk_errors, path_within
 from evobot.ledger import Ledger
 from evobot.plugins import is_from_python
 from evobot.runs import folder as folders
 from evobot.runs.database import is_store
-from evobot.runs.folder import (
-    CHAMPION,
-    EXPERIMENT,
-    INPUTS,
-    JOURNAL,
-    LOCK,
-    MAPPING,
-    MEMBERS,
-    REPERTOIRE,
-    STORE,
-)
+from evobot.runs.folder import EXPERIMENT, INPUTS, JOURNAL, LOCK, MAPPING, MEMBERS
 from evobot.runs.progress import Listener
 from evobot.runs.repertoire import repertoire_file
 from evobot.runs.scoring_history import NEW_TASK, ScoringHistory
@@ -151,8 +141,8 @@ def prepare_to_resume(store: Store, experiment: Experiment) -> None:
     old = store.draft().check()
     before, after = _flat(old), _flat(experiment)
     changed = [key for key in before | after if before.get(key) != after.get(key)]
-    new_code = code_names(experiment)
-    mended = code_names(old).keys() & new_code.keys()
+    new_code = code_of(experiment)
+    mended = code_of(old).keys() & new_code.keys()
     for key in (key for key in changed if key not in mended):
         _check_change(key, before.get(key), after.get(key), store.spent())
     copies = store.copies()
@@ -169,7 +159,7 @@ def prepare_to_resume(store: Store, experiment: Experiment) -> None:
         if changed or is_from_python(experiment.task):  # The loop sees if that scores as it did.
             store.set_finished(False)
         for key in sorted(mended.intersection(changed) - {"task"}):
-            store.add_event(f"{key} changed", new_code[key])
+            store.add_event(f"{key} changed", getattr(new_code[key], "name", str(new_code[key])))
         if "task" in changed:
             tasks = (settings.get("task") for settings in (copies.settings, store.settings()))
             store.add_event(NEW_TASK, "from {} to {}".format(*tasks))

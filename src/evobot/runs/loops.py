@@ -15,10 +15,10 @@ from evobot.executors.executor import Executor, Workers
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.mapping import lacks_repertoire, mapping_experiment
 from evobot.experiment.schema import scheme_of
-from evobot.files import File, path_within
+from evobot.files import REPERTOIRE, STORE, File, path_within
 from evobot.runs import lifecycle
 from evobot.runs.audit import audit_of
-from evobot.runs.folder import MAPPING, REPERTOIRE, STORE, sole_writer
+from evobot.runs.folder import MAPPING, sole_writer
 from evobot.runs.lifecycle import Loop
 from evobot.runs.offline_loop import OfflineLoop
 from evobot.runs.online_loop import OnlineLoop, check_life, driver_of

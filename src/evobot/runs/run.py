@@ -10,8 +10,8 @@ from evobot.encodings.user import with_arrays
 from evobot.errors import EvobotError, quoted, suggestion
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import Experiment
+from evobot.files import CHAMPION
 from evobot.robot.robot import Robot
-from evobot.runs.folder import CHAMPION
 from evobot.runs.notebook import summary_html
 from evobot.runs.offline_history import OfflineHistory
 from evobot.runs.online_history import OnlineHistory

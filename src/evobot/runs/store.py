@@ -18,11 +18,11 @@ from evobot.experiment.draft import Draft
 from evobot.experiment.format_1 import with_old_defaults
 from evobot.experiment.robot_files import from_document
 from evobot.experiment.schema import Experiment, world_of
-from evobot.files import File, write_whole
+from evobot.files import CHAMPION, STORE, File, write_whole
 from evobot.ledger import Ledger
 from evobot.robot.phenotype import Phenotype
 from evobot.runs.database import Database
-from evobot.runs.folder import CHAMPION, MEMBERS, STORE, Copies, input_name
+from evobot.runs.folder import MEMBERS, Copies, input_name
 from evobot.score import FAILED
 from evobot.spreadsheet import one_line
 from evobot.versions import current_versions

@@ -11,15 +11,15 @@ from typing import Any
 from evobot.errors import EvobotError
 from evobot.executors.cores import CoreExecutor
 from evobot.executors.executor import Executor
-from evobot.experiment.data import users_code
+from evobot.experiment.data import code_of
 from evobot.experiment.draft import BUDGETS, Draft
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.mapping import lacks_repertoire
 from evobot.experiment.schema import Experiment, scheme_of
 from evobot.experiment.study import Grid, StudySettings
-from evobot.files import path_within
+from evobot.files import STORE, path_within
 from evobot.runs import lifecycle
-from evobot.runs.folder import STORE, member_name, sole_writer
+from evobot.runs.folder import member_name, sole_writer
 from evobot.runs.loops import loop_for
 from evobot.runs.progress import Listener, Progress
 from evobot.runs.store import Store
@@ -190,6 +190,6 @@ def _extend(store: Store, wanted: Experiment) -> None:
     """Take only the budgets and users' code from the study, whose defaults may be others by now."""
     budgets = {} if _is_beyond(store, wanted) else _budgets(wanted)
     changes: dict[str, Any] = {f"evolution.{name}": budget for name, budget in budgets.items()}
-    changes |= {key: file for key, file in users_code(wanted).items() if key != "task"}
+    changes |= {key: code for key, code in code_of(wanted).items() if key != "task"}
     experiment = store.draft().changed(changes).check()
     lifecycle.prepare_to_resume(store, experiment.model_copy(update={"task": wanted.task}))

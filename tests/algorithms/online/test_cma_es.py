@@ -4,9 +4,9 @@ from cmaes import CMA
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evobot import EvobotError
 from evobot.algorithms.online.cma_es import Adaptation, sample, spheres, spread
 from evobot.algorithms.online.records import TrialKind
-from evobot.errors import EvobotError
 from tests.algorithms.online.worlds import (
     Hill,
     encapsulated,

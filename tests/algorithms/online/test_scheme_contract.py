@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from evobot import EvobotError
 from evobot.algorithms.online.records import History, TrialKind
-from evobot.errors import EvobotError
 from tests.algorithms.online.worlds import (
     SCHEMES,
     WORLDS,

@@ -3,8 +3,8 @@ import functools
 import numpy as np
 import pytest
 
+from evobot import EvobotError
 from evobot.algorithms.online.records import History, TrialKind
-from evobot.errors import EvobotError
 from evobot.worlds.arena.settings import ArenaSettings
 from evobot.worlds.arena.world import ArenaWorld, ControllerSettings
 from tests.algorithms.online.worlds import (

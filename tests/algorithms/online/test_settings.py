@@ -1,6 +1,6 @@
 import pytest
 
-from evobot.errors import EvobotError
+from evobot import EvobotError
 from tests.algorithms.online.worlds import distributed, encapsulated, island, master
 
 IGNORED = "it would have no effect"

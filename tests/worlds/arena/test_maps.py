@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from evobot.errors import EvobotError
+from evobot import EvobotError
 from evobot.files import File
 from evobot.worlds.arena.maps import BUILT_IN, built_in_map, read_map
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evobot.errors import EvobotError
+from evobot import EvobotError
 from evobot.worlds.arena.perceptron import PerceptronSettings, tanh
 from tests.worlds.arena.scenes import drive, group
 

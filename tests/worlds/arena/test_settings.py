@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from evobot.errors import EvobotError
+from evobot import EvobotError
 from evobot.files import File
 from evobot.worlds.arena.maps import built_in_map, read_map
 from evobot.worlds.arena.settings import ArenaSettings

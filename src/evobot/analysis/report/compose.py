@@ -12,10 +12,9 @@ from evobot.analysis.report.records import RunRecord, read_record, runs_in
 from evobot.analysis.report.single import run_section
 from evobot.analysis.style import styled
 from evobot.errors import EvobotError
-from evobot.files import File
+from evobot.files import STORE, File
 from evobot.robogen.fitness_log import read_fitness_log
 from evobot.robogen.outputs.generations import STATISTICS
-from evobot.runs.folder import STORE
 from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Store
 
