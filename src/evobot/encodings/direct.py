@@ -48,7 +48,7 @@ class DirectEncoding(ConfiguredEncoding[Robot]):
         before = genes.read(robot.brain)
         after = genes.mutated(before, brain.mutation_rate, rng)
         if not np.array_equal(before, after):
-            robot = self._with_genes(robot, after)
+            robot = Robot(robot.body, genes.write(robot.brain, after))
             applied.append("mutate_brain")
         for operator in OPERATORS if self.settings.mode == "full" else ():
             fires = rng.random() < getattr(self.settings.body, operator.__name__)

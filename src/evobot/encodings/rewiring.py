@@ -23,6 +23,8 @@ from evobot.robot.building import with_other_inputs
 from evobot.robot.genes import BrainVariation, Genes
 from evobot.robot.robot import Robot
 
+_DEFAULT_PARAMETERS = np.array([Neuron(Address("", 0)).parameters], np.float32)
+
 
 def with_body(
     robot: Robot, body: Body, copies: Mapping[str, str], settings: BrainVariation, rng: Generator
@@ -118,8 +120,7 @@ def _rewired(
     rows, columns = np.flatnonzero(old_rows >= 0), np.flatnonzero(old_columns >= 0)
     brain.parameters[columns] = old.parameters[old_columns[columns]]
     brain.weights[:, columns] = 0
-    kept = old.weights[np.ix_(old_rows[rows], old_columns[columns])]
-    brain.weights[np.ix_(rows, columns)] = kept
+    brain.weights[rows[:, None], columns] = old.weights[old_rows[rows, None], old_columns[columns]]
     _separate_copies(brain, copies)
     periods = old.parameters[[kind.is_rhythmic for kind in old.layout.kinds], PERIOD]
     if settings.shared_period and len(periods):
@@ -145,15 +146,16 @@ def _kinds(
 
 
 def _random_brain(layout: Layout, settings: BrainVariation, rng: Generator) -> Brain:
-    defaults = np.array(Neuron(Address("", 0)).parameters, np.float32)
     weights = np.zeros((len(layout.sources), len(layout.targets)), np.float32)
     genes = Genes.of(layout, settings)
-    blank = Brain(layout, weights, np.tile(defaults, (len(layout.targets), 1)))
+    blank = Brain(layout, weights, _DEFAULT_PARAMETERS.repeat(len(layout.kinds), axis=0))
     return genes.write(blank, genes.random(rng))
 
 
 def _separate_copies(brain: Brain, copies: Mapping[str, str]) -> None:
     """A copied limb is wired within itself as its original is, but not to that original."""
+    if not copies:
+        return
     layout = brain.layout
     for one, other in ((copies.keys(), copies.values()), (copies.values(), copies.keys())):
         rows = [row for row, source in enumerate(layout.sources) if source.part in one]

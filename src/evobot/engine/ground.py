@@ -1,6 +1,6 @@
 """Contacts with the endless plane z = 0."""
 
-from evobot.engine.algebra import UP, dot
+from evobot.engine.algebra import UP, dot, scaled_columns
 from evobot.engine.lanes import WIDTH, Vector, bits, each_bit, lane, stage
 from evobot.engine.narrow import corner_edges, corner_signs
 from evobot.engine.pack import FEATURES, GROUND, NO_LINK, Link, Pack, add_contact, shapes_of
@@ -25,7 +25,10 @@ def touch_plane(pack: Pack) -> None:
 def _sunken_corners(pack: Pack, link: Link, slot: int, up: Vector, is_near: bool) -> int:
     """Write down a shape's corners. Returns a bit for each corner and lane that is underground."""
     shape, sunken = pack.shapes[slot], 0
-    edges = link.turn @ corner_edges(shape.axes, shape.half, shape.is_cylinder > 0, up)
+    if bits(is_near & (shape.is_cylinder > 0)):
+        edges = link.turn @ corner_edges(shape.axes, shape.half, shape.is_cylinder > 0, up)
+    else:
+        edges = link.turn @ scaled_columns(shape.axes, shape.half)
     centre = link.position + link.turn @ shape.centre
     for corner in range(8):
         pack.corners[corner] = point = centre + edges @ corner_signs(corner)

@@ -56,8 +56,8 @@ class Mechanism(Record):
 
     def __init__(self, hinges: Table[Hinge], pieces: Table[Piece]) -> None:
         super().__init__(hinges=hinges, pieces=pieces)
-        has_surface = pieces["group"] >= 0
-        self.shape_counts = np.bincount(pieces["link"][has_surface], minlength=len(hinges))
+        links = pieces["link"][pieces["group"] >= 0]
+        self.shape_counts: list[int] = np.bincount(links, minlength=len(hinges)).tolist()
 
     @classmethod
     def box(cls, half: ArrayLike, mass: float) -> Self:

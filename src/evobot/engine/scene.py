@@ -5,6 +5,7 @@ Nothing in one world has any effect on another, not even on the last bit of a re
 
 import functools
 import itertools
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -127,11 +128,11 @@ class Scene(Record):
             queue=np.zeros(len(worlds), np.int64),
             awake_packs=np.zeros(len(crews), np.int64),
         )
-        for pack, crew in zip(self.packs, crews, strict=True):
+        for number, (pack, crew) in enumerate(zip(self.packs, crews, strict=True)):
             for n, member in enumerate(crew):
                 scale = float(member.mass_scale), float(member.strength_scale)
                 _load(pack, n, member.mechanism, scale, float(time_step), n == len(crew) - 1)
-                self.place(WIDTH * int(pack["number"]) + n, member.position, member.orientation)
+                self.place(WIDTH * number + n, member.position, member.orientation)
 
     def place(self, member: int, position: ArrayLike, orientation: ArrayLike) -> None:
         """Put a member somewhere, at rest and as it was assembled."""
@@ -188,24 +189,24 @@ def member_of(scene: Scene, number: int) -> Pack:
 
 def _empty_pack(number: int, crew: Sequence[Member]) -> Pack:
     """With room on each link for as many shapes as any of these members has there."""
-    counts = np.zeros(max(len(member.mechanism.hinges) for member in crew), np.int64)
-    for member in crew:
-        own = counts[: len(member.mechanism.hinges)]
-        np.maximum(own, member.mechanism.shape_counts, out=own)
-    firsts, hinges = np.cumsum(counts) - counts, len(counts) - 1
-    gaps = firsts * counts
-    links = Link.table(len(counts), first_shape=firsts, shape_count=counts, target=np.nan)
-    links["first_gap"] = np.cumsum(gaps) - gaps
+    own_counts = (member.mechanism.shape_counts for member in crew)
+    counts = list(map(max, itertools.zip_longest(*own_counts, fillvalue=0)))
+    *firsts, shapes = itertools.accumulate(counts, initial=0)
+    *first_gaps, gaps = itertools.accumulate(map(operator.mul, firsts, counts), initial=0)
+    hinges = len(counts) - 1
+    links = Link.table(
+        len(counts), first_shape=firsts, shape_count=counts, first_gap=first_gaps, target=np.nan
+    )
     links["orientation"][:, 0] = 1
     floats = functools.partial(lane_table, float)
     pack = Pack(
         number=number,
         world=-1,
         links=links,
-        shapes=LinkShape.table(counts.sum(), group=-1),
+        shapes=LinkShape.table(shapes, group=-1),
         touches=Touch.table(0),
         pairs=LinkPair.table(len(counts) * hinges // 2),
-        gaps=floats(gaps.sum()),
+        gaps=floats(gaps),
         corners=lane_table(Vector, 8),
         factor=floats(hinges * hinges),
         inverse_factor=floats(hinges * hinges),
@@ -219,7 +220,8 @@ def _empty_pack(number: int, crew: Sequence[Member]) -> Pack:
 
 def _resize(pack: Pack, room: int) -> None:
     touches = Touch.table(room, key=-1)
-    touches[: len(pack.touches)] = pack.touches
+    if len(pack.touches):
+        touches[: len(pack.touches)] = pack.touches
     rows = lane_table(Vector, room * len(pack.internal))
     pack.put(contacts=Contact.table(room), touches=touches, rows=rows)
 

@@ -104,6 +104,9 @@ class Layout:
     hidden: tuple[Address, ...]
     kinds: tuple[Kind, ...]
 
+    def __hash__(self) -> int:
+        return self._hash
+
     def __reduce__(self) -> tuple[Callable[..., "Layout"], tuple[object, ...]]:
         return _restored_layout, self._plain
 
@@ -112,6 +115,10 @@ class Layout:
         """Named tuples and enumerations are many times slower to pickle than plain ones."""
         layers = (tuple(map(tuple, layer)) for layer in (self.inputs, self.outputs, self.hidden))
         return tuple(layers), bytes(self.kinds)
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        return hash((self.inputs, self.outputs, self.hidden, self.kinds))
 
     @property
     def targets(self) -> tuple[Address, ...]:

@@ -120,10 +120,12 @@ def _hinge(x: float, axis: Array, motor: Motor | None, links: tuple[int, int] = 
 
 
 def _slot(at: Triple, outward: Array = X, tangent: Array = Y) -> Frame:
-    axes = np.column_stack([outward, tangent, np.cross(outward, tangent)])
+    (a, b, c), (x, y, z) = outward.tolist(), tangent.tolist()
+    axes = np.array([(a, x, b * z - c * y), (b, y, c * x - a * z), (c, z, a * y - b * x)])
     return Frame(np.multiply(at, MM), axes)
 
 
+_ROLLED = rotation(X, 90)
 _BASE = _slot((-0.75, 0, 0), -X)
 _SERVO_HOUSING = (_plate(0, 2), _box((36.8, 14, 14), (19.15, 0, 0), 11))
 
@@ -139,7 +141,7 @@ def _parametric_joint(length: float, bend: float, twist: float) -> Geometry:
     elbow, bent = 6.75 * X, rotation(Y, bend)
     tip = bent @ rotation(X, twist)
     along = bent @ X
-    knuckle = _box((10, 10, 20), elbow, 0.685, axes=rotation(X, 90))._replace(is_cylinder=True)
+    knuckle = _box((10, 10, 20), elbow, 0.685, axes=_ROLLED)._replace(is_cylinder=True)
     arm = length + 5
     shapes = (
         _plate(0, 1),

@@ -28,6 +28,8 @@ FORMAT = "evobot-robot"
 VERSION = 2
 """The newest. A robot with no CPG and no added sense is written as version 1."""
 
+_NAMES = {kind: kind.name.lower() for kind in Kind}
+
 
 class _Part(Settings):
     id: StrictStr
@@ -112,11 +114,8 @@ def _weights(document: _Document) -> dict[tuple[Address, Address], float]:
 
 def robot_to_json(robot: Robot, indent: int | None = None) -> bytes:
     layout = robot.brain.layout
-    weights, parameters = _nine_digits(robot.brain.weights.T), _nine_digits(robot.brain.parameters)
-    neurons = [
-        _neuron_entry(*neuron)
-        for neuron in zip(layout.targets, layout.kinds, parameters, weights, strict=True)
-    ]
+    rows = _nine_digits(np.concatenate([robot.brain.parameters, robot.brain.weights.T], axis=1))
+    neurons = list(map(_neuron_entry, layout.targets, layout.kinds, rows))
     senses = [sense.value for sense in robot.body.senses]
     document = {
         "format": FORMAT,
@@ -124,24 +123,26 @@ def robot_to_json(robot: Robot, indent: int | None = None) -> bytes:
         "planar": robot.body.planar,
         **({"senses": senses} if senses else {}),
         "parts": [vars(part) | {"type": part.type.name} for part in robot.body.parts],
-        "inputs": [address._asdict() for address in layout.inputs],
+        "inputs": [{"part": part, "number": number} for part, number in layout.inputs],
         "outputs": neurons[: len(layout.outputs)],
         "hidden": neurons[len(layout.outputs) :],
     }
     return pydantic_core.to_json(document, indent=indent)
 
 
-def _neuron_entry(
-    address: Address, kind: Kind, parameters: list[float], weights: list[float]
-) -> dict[str, Any]:
-    entry: dict[str, Any] = address._asdict() | {"kind": kind.name.lower()}
-    entry |= {PARAMETERS[column]: parameters[column] for column in (*TUNABLE[kind], GAIN)}
-    return entry if kind == Kind.OSCILLATOR else entry | {"weights": weights}
+def _neuron_entry(address: Address, kind: Kind, values: list[float]) -> dict[str, Any]:
+    """`values` are its parameters, and then the weights to it."""
+    entry: dict[str, Any] = {"part": address.part, "number": address.number, "kind": _NAMES[kind]}
+    for column in (*TUNABLE[kind], GAIN):
+        entry[PARAMETERS[column]] = values[column]
+    if kind is not Kind.OSCILLATOR:
+        entry["weights"] = values[len(PARAMETERS) :]
+    return entry
 
 
 def _nine_digits(values: Singles) -> list[list[float]]:
     """Enough digits to identify any single-precision value; far quicker than the fewest."""
     exact = values.astype(np.float64)
-    scale = 10.0 ** (8 - np.floor(np.log10(np.abs(exact), where=exact != 0, out=0 * exact)))
+    scale = 10.0 ** (8 - np.floor(np.log10(np.abs(exact) + (exact == 0))))
     rows: list[list[float]] = (np.rint(exact * scale) / scale).tolist()
     return rows

@@ -170,11 +170,11 @@ class Solids(NamedTuple):
     def as_boxes(self) -> tuple["Solids", NDArray[np.intp]]:
         """Boxes alone, and the row of each. A cylinder is the slabs of a regular prism in it."""
         sizes = np.where(self.is_cylinder[:, None], self.sizes * _SLAB_SCALE, self.sizes)
-        rows = np.repeat(np.arange(len(sizes)), np.where(self.is_cylinder, _SLABS, 1))
-        axes = composed(
-            self.axes[rows], _SLAB_TURNS[np.arange(len(rows)) - np.searchsorted(rows, rows)]
-        )
-        return Solids(self.centres[rows], axes, sizes[rows], np.zeros(len(rows), bool)), rows
+        rows = np.arange(len(sizes)).repeat(np.where(self.is_cylinder, _SLABS, 1))
+        slabs = np.arange(len(rows)) - rows.searchsorted(rows)
+        centres, axes = np.zeros((len(rows), 3)), _SLAB_TURNS.take(slabs, 0)
+        carry(centres, axes, rows, self.centres, self.axes)
+        return Solids(centres, axes, sizes.take(rows, 0), np.zeros(len(rows), bool)), rows
 
 
 @compiled

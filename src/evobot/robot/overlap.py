@@ -27,9 +27,7 @@ def overlaps(body: Body, most: int = 100) -> list[tuple[Part, Part]]:
     Wheels that are near each other must also clear everything by `WHEEL_CLEARANCE`.
     """
     solids, owners = solids_of(body)
-    sizes = solids.sizes.copy()
-    sizes[:, :2] += 2 * WHEEL_CLEARANCE * _crowding(solids)[:, None]
-    boxes, shape = solids._replace(sizes=sizes).as_boxes()
+    boxes, shape = _with_clearance(solids).as_boxes()
     pairs = np.empty((most, 2), np.int64)
     count = _find_overlaps(
         boxes.centres,
@@ -42,15 +40,16 @@ def overlaps(body: Body, most: int = 100) -> list[tuple[Part, Part]]:
     return [(body.parts[one], body.parts[other]) for one, other in pairs[:count]]
 
 
-def _crowding(solids: Solids) -> Array:
-    """For each wheel, the number of other wheels whose bounding boxes meet its own."""
-    counts = np.zeros(len(solids.sizes))
-    wheels = np.flatnonzero(solids.is_cylinder & (solids.sizes[:, 0] > 3 * solids.sizes[:, 2]))
-    if len(wheels) > 1:
-        lows, highs = (corners[wheels] for corners in solids.extents())
-        reaches = np.all(lows[:, None] <= highs, axis=2)
-        counts[wheels] = (reaches & reaches.T).sum(axis=1) - 1
-    return counts
+def _with_clearance(solids: Solids) -> Solids:
+    """Each wheel is wider for every other wheel whose bounding box meets its own."""
+    [wheels] = (solids.is_cylinder & (solids.sizes[:, 0] > 3 * solids.sizes[:, 2])).nonzero()
+    if len(wheels) < 2:
+        return solids
+    lows, highs = (corners[wheels] for corners in solids.extents())
+    reaches, sizes = np.all(lows[:, None] <= highs, axis=2), solids.sizes.copy()
+    others = (reaches & reaches.T).sum(axis=1) - 1
+    sizes[wheels, :2] += 2 * WHEEL_CLEARANCE * others[:, None]
+    return solids._replace(sizes=sizes)
 
 
 @compiled

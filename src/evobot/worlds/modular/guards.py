@@ -1,5 +1,7 @@
 """Why a trial fails: the world's limits, and a watch on the solver itself."""
 
+import math
+
 from evobot.engine.algebra import cross, norm
 from evobot.engine.lanes import Table, lane, section, stage
 from evobot.engine.pack import ITSELF, OBSTACLE, Pack, Touch
@@ -51,6 +53,8 @@ def _has_collided(body: Pack) -> bool:
 @stage
 def _is_jolted(body: Pack, rules: Rules) -> bool:
     """Whether the root's link changed its motion too abruptly, at its centre of mass."""
+    if min(rules.spin_change, rules.velocity_change) == math.inf:
+        return False
     root = body.links[0]
     spin_change = root.spin - root.old_spin
     if norm(spin_change) > rules.spin_change:

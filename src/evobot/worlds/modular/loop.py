@@ -179,19 +179,25 @@ def _action(value: float) -> float:
 
 @stage
 def _watch_trial(batch: Batch, agent: Agent) -> None:
-    rules = batch.rules
-    is_last = agent.ticks == rules.last_tick and not agent.is_scout
-    is_check = is_last or agent.ticks % max(1, int(CHECK_INTERVAL / rules.time_step + 0.5)) == 0
+    is_last = agent.ticks == batch.rules.last_tick and not agent.is_scout
     if agent.is_scout:
         agent.request = (
             LOST if is_lost(batch, agent) else LANDED if is_safe(batch, agent) else NOTHING
         )
-    elif is_check and agent.abyss < math.inf and agent.ticks >= agent.lands_at:
+    elif agent.abyss < math.inf and _is_check_due(batch, agent):
         agent.request = NOTHING if is_safe(batch, agent) else IN_FLIGHT
     if is_last:
         agent.ending = _COMPLETED
     if not agent.is_scout and has_arrived(batch, agent):
         agent.ending = _ARRIVED
+
+
+@stage
+def _is_check_due(batch: Batch, agent: Agent) -> bool:
+    """Whether it is time to see that the robot has support."""
+    interval = max(1, int(CHECK_INTERVAL / batch.rules.time_step + 0.5))
+    is_time = agent.ticks == batch.rules.last_tick or agent.ticks % interval == 0
+    return is_time and agent.ticks >= agent.lands_at
 
 
 @stage
