@@ -297,13 +297,14 @@ def test_what_cannot_be_edited_is_refused(arguments, message):
 
 
 def test_a_run_can_be_stopped_and_resumed_like_any_other(session):
-    run = BackgroundRun(session.design.to_evolve())
+    run = BackgroundRun(session.design.to_evolve(), "worm")
     while run.is_running and len(run.curve) < 2:
         run.wait(0.01)
     run.stop()
     run.wait()
     stored = evobot.open_run(run.progress.run)
     assert (run.error, run.champion) == (None, stored.champion)
+    assert stored.folder.name == "worm-seed1"
     assert run.curve[-1][1] == stored.best_fitness
     assert (spent := stored.evaluations) < 2000
     more = {"evolution.generations": len(run.curve) + 1}

@@ -10,22 +10,14 @@ import numpy as np
 
 from evobot.analysis.report.front import front_of
 from evobot.analysis.report.records import Curve, fitness_unit, runs_in, spread_out, unit_of
-from evobot.api.experiments import (
-    draft_of,
-    warn_of_old_physics,
-)
+from evobot.api.experiments import draft_of, warn_of_old_physics
 from evobot.api.replays import Request, one_trial, scored_afresh, scored_before
 from evobot.drawing.filming import filming_of, quantity, replay_of
 from evobot.drawing.replay import Replay, ScoredRobot
 from evobot.errors import EvobotError
 from evobot.executors.servers.answering import Answer
 from evobot.experiment.evaluator import Evaluator
-from evobot.experiment.schema import (
-    has_python_task,
-    scheme_of,
-    style_of,
-    worlds_of,
-)
+from evobot.experiment.schema import has_python_task, scheme_of, style_of, worlds_of
 from evobot.runs.offline_history import OfflineHistory
 from evobot.runs.online_history import OnlineHistory
 from evobot.runs.replay import rewound
@@ -140,10 +132,8 @@ class _OfflineRun(Playlist):
         with Store(self._folder) as store:
             table, unit = OfflineHistory(store).table("generations"), self._unit(store)
         rows = spread_out(len(table["generation"]), _MAX_POINTS)
-        numbers, best, mean = (
-            np.array(table[name], float)[rows]
-            for name in ("generation", "champion_fitness", "mean")
-        )
+        names = "generation", "champion_fitness", "mean"
+        numbers, best, mean = (np.array(table[name], float)[rows] for name in names)
         return ProgressCurve(_with_unit("Fitness", unit), numbers, {"champion": best, "mean": mean})
 
     def members(self, number: int) -> dict[int, str]:

@@ -3,22 +3,14 @@
 from dataclasses import dataclass
 
 from evobot.api.evaluation import score_in
-from evobot.api.experiments import (
-    Changes,
-    ExperimentLike,
-    robot_and_experiment,
-)
+from evobot.api.experiments import Changes, ExperimentLike, robot_and_experiment
 from evobot.api.robots import RobotLike
 from evobot.drawing.filming import replay_of
 from evobot.drawing.replay import Replay, ScoredRobot
 from evobot.errors import located
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.robot_files import AnyRobot
-from evobot.experiment.schema import (
-    Experiment,
-    style_of,
-    worlds_of,
-)
+from evobot.experiment.schema import Experiment, style_of, worlds_of
 from evobot.score import Score
 from evobot.tasks.registry import PythonTask
 from evobot.tasks.reward import Reward

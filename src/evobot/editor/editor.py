@@ -204,7 +204,8 @@ class Editor:
 
     def _evolve(self) -> None:
         if not (self._run and self._run.is_running):
-            self._run = BackgroundRun(self.session.design.to_evolve())
+            name = self.session.experiment_file.path.stem
+            self._run = BackgroundRun(self.session.design.to_evolve(), name)
             self._evolved_from, self._champion = self._workspace.robot, None
 
     def _stop_run(self) -> None:

@@ -2,8 +2,10 @@
 
 import contextlib
 import threading
+from dataclasses import replace
 
-from evobot.api.runs import evolve, open_run
+from evobot.api.experiments import draft_of
+from evobot.api.runs import executor_for, open_run, start
 from evobot.editor.files import editable
 from evobot.errors import EvobotError
 from evobot.experiment.schema import Experiment
@@ -16,7 +18,7 @@ class _StopError(Exception):
 
 
 class BackgroundRun:
-    """Starts at once. Its attributes may be read from any thread.
+    """Starts at once, in a folder called after `name`. Any thread may read its attributes.
 
     Attributes:
         experiment: What is run.
@@ -27,8 +29,8 @@ class BackgroundRun:
         error: Why the run could not go on, if it could not.
     """
 
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
+    def __init__(self, experiment: Experiment, name: str) -> None:
+        self.experiment, self._name = experiment, name
         self.progress: Progress | None = None
         self.curve: list[tuple[int, float]] = []
         self.champion: Robot | None = None
@@ -51,7 +53,8 @@ class BackgroundRun:
 
     def _run(self) -> None:
         try:
-            run = evolve(self.experiment, progress=self._note)
+            draft = replace(draft_of(self.experiment), name=self._name)
+            run = start(draft, None, False, None, executor_for(None), self._note)
             self._read_champion(str(run.folder))
         except _StopError:
             pass

@@ -24,13 +24,7 @@ from evobot.robot.brain import (
 )
 from evobot.robot.catalogue import part_type
 from evobot.robot.robot import Robot, refuse_extensions
-from evobot.robot.text import (
-    KIND_NAMES,
-    looks_planar,
-    neuron_kind,
-    orientation,
-    warn_if_ambiguous,
-)
+from evobot.robot.text import KIND_NAMES, looks_planar, neuron_kind, orientation, warn_if_ambiguous
 
 _FIELDS = {BIAS: "bias", GAIN: "gain", TAU: "tau", PERIOD: "period", PHASE: "phaseOffset"}
 

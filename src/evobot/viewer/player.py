@@ -65,7 +65,8 @@ class Player:
         if self._shown:
             self._shown[1].remove()
         self._shown, self._paused, self._next_poll = None, False, -math.inf
-        self._latest, self._wanted, self._loaded, self._curve = 0, Selection(), Selection(), None
+        self._latest, self._curve = 0, None
+        self._wanted = self._loaded = Selection()
         self._controls.say(["Simulating…", "The very first time, this can take a minute."])
 
     def tick(self, seconds: float) -> None:

@@ -138,7 +138,8 @@ def read_record(folder: Path, condition: str) -> RunRecord | None:
             else:
                 ids, best = OfflineHistory(store).improvements()
                 best = np.append(-np.inf, best)
-                curve = Curve(np.r_[0, ids, summary["evaluations"]], np.r_[best, best[-1]])
+                spent = np.r_[0, ids, summary["evaluations"]].astype(int)
+                curve = Curve(spent, np.r_[best, best[-1]])
             return RunRecord(folder, condition, experiment, summary, store.is_finished(), curve)
 
 

@@ -4,15 +4,7 @@ import functools
 
 from evobot.drawing.cad import plates
 from evobot.drawing.cad.fasteners import FREE_HOLE, PILOT_HOLE, bolt, lock_nut, screw
-from evobot.drawing.cad.pieces import (
-    CadPiece,
-    Item,
-    Kit,
-    Landmark,
-    Role,
-    far_plate_of,
-    pivot_of,
-)
+from evobot.drawing.cad.pieces import CadPiece, Item, Kit, Landmark, Role, far_plate_of, pivot_of
 from evobot.drawing.cad.solids import (
     OVERCUT,
     RUNNING_GAP,

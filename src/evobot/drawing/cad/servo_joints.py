@@ -10,15 +10,7 @@ from manifold3d import Manifold
 
 from evobot.drawing.cad import plates
 from evobot.drawing.cad.fasteners import FREE_HOLE, HEAD_ROOM, PILOT_HOLE, screw
-from evobot.drawing.cad.pieces import (
-    CadPiece,
-    Item,
-    Kit,
-    Landmark,
-    Role,
-    far_plate_of,
-    pivot_of,
-)
+from evobot.drawing.cad.pieces import CadPiece, Item, Kit, Landmark, Role, far_plate_of, pivot_of
 from evobot.drawing.cad.solids import (
     CLEARANCE,
     OVERCUT,

@@ -8,13 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.algorithms.online.driver import Driver
-from evobot.algorithms.online.records import (
-    EVALUATION,
-    History,
-    Moment,
-    Record,
-    TrialKind,
-)
+from evobot.algorithms.online.records import EVALUATION, History, Moment, Record, TrialKind
 from evobot.algorithms.online.scheme import Retest
 from evobot.errors import EvobotError
 from evobot.experiment.evaluator import Evaluator
