@@ -235,9 +235,8 @@ class _Totals:
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         self.evaluations, self.performance = int(state["evaluations"]), float(state["performance"])
         self.latest = state["latest"]
-        self.failures, self.blank_steps = (
-            int(state.get(n, 0)) for n in ("failures", "blank_steps")
-        )
+        self.failures = int(state.get("failures", 0))
+        self.blank_steps = int(state.get("blank_steps", 0))
 
 
 def _trials_between_commits(robot_steps_a_trial: int) -> int:
