@@ -94,8 +94,8 @@ def blamed_on(file_name: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         if isinstance(error, EvobotError) and error.place:
             raise
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == file_name]
+        frames = traceback.walk_tb(error.__traceback__)
+        lines: list[int | None] = [n for at, n in frames if at.f_code.co_filename == file_name]
         kind = "" if isinstance(error, EvobotError) else f"{type(error).__name__}: "
         problem = f"{kind}{error}"
         if isinstance(error, SyntaxError) and error.filename == file_name:

@@ -93,8 +93,8 @@ def decisions_in_python(settings, start, first_dice, script):
     bound = np.full(GENES, 4, np.float32)
     scheme = Scripted(settings, 1, SearchSpace(-bound, bound, 0 * bound), 0, start)
     for trial in script:
-        ticks = np.array(trial.rewards, np.float32).reshape(-1, settings.tick, 1)
-        [ended] = next(records for tick in ticks if len(records := scheme.tell(tick, None)))
+        blocks = np.array(trial.rewards, np.float32).reshape(-1, settings.interval, 1)
+        [ended] = next(records for block in blocks if len(records := scheme.tell(block, None)))
         state = scheme.state()
         outcome = ended[["scored_steps", "score", "accepted", "sigma"]].tolist()
         members = state["members"][0][["fitness", "sigma", "scores"]].tolist()

@@ -11,7 +11,7 @@ from evobot.drawing.raster import Colour, Mesh
 from evobot.robot.geometry import Array
 from evobot.score import Score
 from evobot.worlds.arena.settings import ArenaEvent
-from evobot.worlds.modular.faults import Fault
+from evobot.worlds.modular.settings import Fault
 from evobot.worlds.simulation import RewardFunction
 from evobot.worlds.world_set import WorldSet
 

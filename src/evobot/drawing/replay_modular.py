@@ -35,11 +35,10 @@ from evobot.robot.geometry import Array, X, Z
 from evobot.robot.robot import Robot, sensor_kinds
 from evobot.score import TrialScore
 from evobot.worlds.modular.episode import Episode
-from evobot.worlds.modular.faults import Fault
 from evobot.worlds.modular.placement import ground_level
 from evobot.worlds.modular.replay import replay
 from evobot.worlds.modular.sensors.infrared import INFRARED_RANGE
-from evobot.worlds.modular.settings import LIGHT_RADIUS, ModularSettings, Obstacle
+from evobot.worlds.modular.settings import LIGHT_RADIUS, Fault, ModularSettings, Obstacle
 from evobot.worlds.modular.simulation import Entry, ModularSimulation, episode_of
 from evobot.worlds.modular.snapshot import Snapshots
 from evobot.worlds.modular.terrain import Terrain, relief_of

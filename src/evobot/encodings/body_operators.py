@@ -1,4 +1,4 @@
-"""The six ways in which a body mutates. Each makes one random try, and gives None if it fails."""
+"""The ways in which a body mutates or is crossed. Each is one random try; None if it fails."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -45,12 +45,8 @@ def swap_subtrees(body: Body, settings: BodyVariation, rng: Generator) -> Edit |
     one, other = _pick(body.parts, rng), _pick(body.parts, rng)
     if one in body.subtree(other) or other in body.subtree(one):
         return None
-    return Edit(
-        [
-            replace(one, parent=other.parent, slot=other.slot),
-            replace(other, parent=one.parent, slot=one.slot),
-        ]
-    )
+    moves = (one, other), (other, one)
+    return Edit([replace(part, parent=place.parent, slot=place.slot) for part, place in moves])
 
 
 def insert_part(body: Body, settings: BodyVariation, rng: Generator) -> Edit | None:

@@ -1,5 +1,6 @@
 """The direct encoding: a modular robot is its own genotype, a tree of parts with a network."""
 
+import functools
 import json
 from collections.abc import Callable
 from typing import Any
@@ -91,15 +92,13 @@ class DirectEncoding(ConfiguredEncoding[Robot]):
         return robot
 
     def _edited(self, robot: Robot, operator: Operator, rng: Generator) -> Robot | None:
-        found = self._first_valid(
-            robot, robot, lambda: operator(robot.body, self.settings.body, rng)
-        )
+        attempt = functools.partial(operator, robot.body, self.settings.body, rng)
+        found = self._first_valid(robot, robot, attempt)
         return with_body(robot, *found, self.settings.brain, rng) if found else None
 
     def _grafted(self, robot: Robot, donor: Robot, rng: Generator) -> Robot:
-        found = self._first_valid(
-            robot, donor, lambda: graft(robot.body, donor.body, self.settings.body, rng)
-        )
+        attempt = functools.partial(graft, robot.body, donor.body, self.settings.body, rng)
+        found = self._first_valid(robot, donor, attempt)
         return with_graft(robot, *found, donor, self.settings.brain) if found else robot
 
     def _first_valid(

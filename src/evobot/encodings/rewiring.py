@@ -92,9 +92,8 @@ def with_oscillators(robot: Robot, share: float, rng: Generator) -> Robot:
         neurons[number] = Neuron(neurons[number].address, Kind.OSCILLATOR)
     heard = {neuron.address for neuron in neurons if neuron.kind != Kind.OSCILLATOR}
     weights = {ends: weight for ends, weight in brain.connections.items() if ends[1] in heard}
-    return Robot(
-        robot.body, Brain.of(brain.layout.inputs, neurons[:motors], neurons[motors:], weights)
-    )
+    outputs, hidden = neurons[:motors], neurons[motors:]
+    return Robot(robot.body, Brain.of(brain.layout.inputs, outputs, hidden, weights))
 
 
 def _rewired(

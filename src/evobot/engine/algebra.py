@@ -2,17 +2,8 @@
 
 import math
 
-from evobot.engine.lanes import (
-    Matrix,
-    Quaternion,
-    Value,
-    Vector,
-    formula,
-    maximum,
-    minimum,
-    sqrt,
-    where,
-)
+from evobot.engine.datatypes import Matrix, Quaternion, Value, Vector, where
+from evobot.engine.lanes import formula, maximum, minimum, sqrt
 
 ZERO, UP = Vector(0, 0, 0), Vector(0, 0, 1)
 IDENTITY = Matrix(Vector(1, 0, 0), Vector(0, 1, 0), UP)

@@ -5,7 +5,8 @@ its impulse is found one contact at a time.
 """
 
 from evobot.engine.algebra import dot, norm, square
-from evobot.engine.lanes import WIDTH, Vector, each_lane, lane, stage
+from evobot.engine.datatypes import WIDTH, Vector
+from evobot.engine.lanes import each_lane, lane, stage
 from evobot.engine.narrow import Manifold, meet
 from evobot.engine.obstacles import is_within
 from evobot.engine.pack import (
@@ -67,11 +68,8 @@ def _touch_members(scene: Scene, one: int, other: int) -> None:
     offset = origin_of(b) - origin_of(a)
     for j in range(len(b.links)):
         link = b.links[j]
-        if (
-            link.radius > 0
-            and norm(link.middle + offset - a.links[0].middle)
-            < a.radius + link.radius + link.travel
-        ):
+        distance = norm(link.middle + offset - a.links[0].middle)
+        if link.radius > 0 and distance < a.radius + link.radius + link.travel:
             for t in shapes_of(link):
                 if b.shapes[t].group >= 0:
                     own = solid_of(link, b.shapes[t])
@@ -136,9 +134,8 @@ def _relax(a: Pack, slot: int, b: Pack, is_icy: bool, is_coulomb: bool) -> None:
     if is_coulomb:
         best = within_cone(old, lack, mass, coupling, a.friction)
     else:
-        best = within_pyramid(
-            old, lack, mass, coupling, 0.0 if is_icy else a.friction * ours.icy_impulse
-        )
+        grip = 0.0 if is_icy else a.friction * ours.icy_impulse
+        best = within_pyramid(old, lack, mass, coupling, grip)
     ours.impulse = theirs.impulse = best
     change = best - old
     push_contact(a, slot, change)

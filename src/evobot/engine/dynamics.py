@@ -21,21 +21,8 @@ from evobot.engine.algebra import (
     turn_about,
     turned_inertia,
 )
-from evobot.engine.lanes import (
-    Quaternion,
-    Table,
-    Value,
-    Vector,
-    distinct,
-    floor,
-    formula,
-    maximum,
-    minimum,
-    section,
-    sqrt,
-    stage,
-    where,
-)
+from evobot.engine.datatypes import Quaternion, Table, Value, Vector, where
+from evobot.engine.lanes import distinct, floor, formula, maximum, minimum, section, sqrt, stage
 from evobot.engine.pack import Link, Pack, hinged_links
 
 
@@ -280,10 +267,8 @@ def halt(pack: Pack, chosen: bool) -> None:
     pack.energy = where(chosen, 0.0, pack.energy)
     for link in pack.links:
         link.speed = where(chosen, 0.0, link.speed)
-        link.spin, link.old_spin = (
-            where(chosen, ZERO, link.spin),
-            where(chosen, ZERO, link.old_spin),
-        )
+        link.spin = where(chosen, ZERO, link.spin)
+        link.old_spin = where(chosen, ZERO, link.old_spin)
         link.velocity = where(chosen, ZERO, link.velocity)
         link.old_velocity = where(chosen, ZERO, link.old_velocity)
     locate(pack)

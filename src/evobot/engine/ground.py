@@ -1,7 +1,8 @@
 """Contacts with the endless plane z = 0."""
 
 from evobot.engine.algebra import UP, dot, scaled_columns
-from evobot.engine.lanes import WIDTH, Vector, bits, each_bit, lane, stage
+from evobot.engine.datatypes import WIDTH, Vector
+from evobot.engine.lanes import bits, each_bit, lane, stage
 from evobot.engine.narrow import corner_edges, corner_signs
 from evobot.engine.pack import FEATURES, GROUND, NO_LINK, Link, Pack, add_contact, shapes_of
 

@@ -22,12 +22,8 @@ from evobot.engine.algebra import (
     square,
     unit,
 )
+from evobot.engine.datatypes import WIDTH, Record, Single, Table, Vector, where
 from evobot.engine.lanes import (
-    WIDTH,
-    Record,
-    Single,
-    Table,
-    Vector,
     bits,
     each_lane,
     floor,
@@ -39,7 +35,6 @@ from evobot.engine.lanes import (
     minimum,
     sqrt,
     stage,
-    where,
 )
 from evobot.engine.narrow import corner_edges
 from evobot.engine.pack import (
@@ -151,9 +146,8 @@ def _build_roofs(ground: HeightMap) -> None:
         for row in range(int(counts.y)):
             for column in range(int(counts.x)):
                 middle = (Vector(column, row, 0) + 0.5 - counts / 2) * tile
-                _build_roof(
-                    ground, (level * _TILES + row) * _TILES + column, middle, tile / 2 + reach
-                )
+                number = (level * _TILES + row) * _TILES + column
+                _build_roof(ground, number, middle, tile / 2 + reach)
 
 
 @stage
@@ -205,10 +199,8 @@ def _roof(ground: HeightMap, centre: Vector, radius: float) -> tuple[float, Vect
     """For each lane's shape: its centre's height above its roof, the normal, and the tile or −1."""
     level, reach = 0.0 * radius, _REACHES[0] + 0.0 * radius
     for larger in range(1, len(_REACHES)):
-        level, reach = (
-            where(radius > reach, larger, level),
-            where(radius > reach, _REACHES[larger], reach),
-        )
+        level = where(radius > reach, larger, level)
+        reach = where(radius > reach, _REACHES[larger], reach)
     counts = _tile_counts(ground, reach)
     column, u, _ = _cell(centre.x, ground.length, counts.x, ground.is_periodic)
     row, v, _ = _cell(centre.y, ground.width, counts.y, ground.is_periodic)
@@ -250,9 +242,8 @@ def touch_height_map(pack: Pack, ground: HeightMap) -> None:
             for n in each_lane(is_low & (shape.group >= 0) & (pack.is_awake > 0)):
                 solid, own = solid_of(lane(link, n), lane(shape, n)), int(lane(tile, n))
                 roughness = ground.roughness[own] + 0.0 if own >= 0 else _SHEER
-                probe = _Probe(
-                    lane(pack, n), number, slot, solid, lane(up, n), lane(level, n), roughness
-                )
+                member, own_up = lane(pack, n), lane(up, n)
+                probe = _Probe(member, number, slot, solid, own_up, lane(level, n), roughness)
                 _touch(ground, probe)
 
 
@@ -375,9 +366,9 @@ def _square_to(solid: Solid, point: Vector, normal: Vector) -> Vector:
         radial = Vector(local.x, local.y, 0) / solid.half.x
         kept = radial * (dot(radial, pushed) if square(radial) > 0.999 else 0.0) + UP * along_z
     else:
-        kept = Vector(
-            pushed.x if inside.x < 1e-6 else 0.0, pushed.y if inside.y < 1e-6 else 0.0, along_z
-        )
+        along_x = pushed.x if inside.x < 1e-6 else 0.0
+        along_y = pushed.y if inside.y < 1e-6 else 0.0
+        kept = Vector(along_x, along_y, along_z)
     return solid.axes @ unit(kept) if square(kept) > 0.25 else normal
 
 
@@ -443,10 +434,8 @@ def _highest_within(ground: HeightMap, low: Vector, high: Vector) -> float:
     step, floor_level, deepest = 0.002, ground.lowest - _BASE / 2, 0.0
     for row in range(math.ceil((high.y - low.y) / step) + 1):
         for first in range(0, math.ceil((high.x - low.x) / step) + 1, WIDTH):
-            x, y = (
-                minimum(low.x + (lane_numbers() + first) * step, high.x),
-                min(low.y + row * step, high.y),
-            )
+            x = minimum(low.x + (lane_numbers() + first) * step, high.x)
+            y = min(low.y + row * step, high.y)
             depths, _ = _depths(ground, Vector(x, y, floor_level))
             for n in each_lane(depths > deepest):
                 deepest = max(deepest, lane(depths, n))

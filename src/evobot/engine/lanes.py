@@ -1,317 +1,53 @@
-"""The types in which the engine is written, and all that it knows of Numba's and LLVM's insides.
+"""Compiled code over lanes. This is all that the engine knows of Numba's and LLVM's insides.
 
-A processor can do one operation on `WIDTH` numbers at once, each in its own *lane*. Here a `float`,
-a `Vector` or a `Matrix` that is read from a `Lanes` record holds a single-precision value for every
-lane, and a comparison gives a mask. The same record seen through `lane(record, n)` gives ordinary
-doubles. The same operators and formulae serve both, so the physics reads as plain algebra.
+A value that is read from a `Lanes` record holds a number for every lane, and a comparison gives a
+mask. The same record seen through `lane(record, n)` gives ordinary doubles. The same operators and
+formulae serve both, so the physics reads as plain algebra.
 
 No operation is fused or reordered, so results are the same on every processor.
 """
 
-import ctypes
 import functools
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import (
-    Annotated,
     Any,
-    ClassVar,
-    Generic,
-    Self,
-    TypeAlias,
     TypeVar,
     get_args,
     get_origin,
-    get_type_hints,
-    overload,
 )
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen, compiler, imputils, registry
 from numba.core.typeconv import Conversion
 from numba.core.typing import templates
 from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
-from numpy.typing import NDArray
 
-WIDTH = 8
-
-Index: TypeAlias = Annotated[int, "one for each lane"]
-"""A whole number that differs from lane to lane. A plain `int` is shared by all of them."""
-Single: TypeAlias = Annotated[float, "in single precision"]
+from evobot.engine.datatypes import (
+    WIDTH,
+    Compound,
+    Index,
+    Lanes,
+    Matrix,
+    Quaternion,
+    Record,
+    Row,
+    Single,
+    Table,
+    Value,
+    Vector,
+    each,
+    field_dtype,
+    is_record,
+    is_reference,
+    row_dtype,
+    where,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Row = TypeVar("Row")
-Value = TypeVar("Value", int, float, "Vector", "Matrix", "Quaternion")
-
-# Values. They work in Python too, which is how their operators are compiled: see `formula`.
-
-
-class _Compound:
-    """Several numbers, on which arithmetic works one by one."""
-
-    shape: ClassVar[tuple[int, ...]]
-
-    def numbers(self) -> list[Any]:
-        raise NotImplementedError
-
-    @classmethod
-    def of(cls, numbers: Sequence[Any]) -> Self:
-        return cls(*numbers)
-
-    def __add__(self, other: Self | float) -> Self:
-        return _each(operator.add, self, other)  # type: ignore[no-any-return]
-
-    def __sub__(self, other: Self | float) -> Self:
-        return _each(operator.sub, self, other)  # type: ignore[no-any-return]
-
-    def __mul__(self, other: Self | float) -> Self:
-        return _each(operator.mul, self, other)  # type: ignore[no-any-return]
-
-    def __truediv__(self, other: Self | float) -> Self:
-        return _each(operator.truediv, self, other)  # type: ignore[no-any-return]
-
-    def __neg__(self) -> Self:
-        return self.of([-number for number in self.numbers()])
-
-    def __abs__(self) -> Self:
-        return self.of([abs(number) for number in self.numbers()])
-
-
-class Vector(_Compound):
-    shape = (3,)
-
-    def __init__(self, x: float, y: float, z: float) -> None:
-        self.x, self.y, self.z = x, y, z
-
-    def numbers(self) -> list[float]:
-        return [self.x, self.y, self.z]
-
-    def __getitem__(self, axis: int) -> float:
-        return where(axis == 0, self.x, where(axis == 1, self.y, self.z))
-
-
-class Matrix(_Compound):
-    """Three columns. Those of a rotation are the turned axes."""
-
-    shape = (3, 3)
-
-    def __init__(self, x: Vector, y: Vector, z: Vector) -> None:
-        self.x, self.y, self.z = x, y, z
-
-    def numbers(self) -> list[float]:
-        """Row by row, as NumPy stores them."""
-        return [column[row] for row in range(3) for column in (self.x, self.y, self.z)]
-
-    @classmethod
-    def of(cls, numbers: Sequence[float]) -> Self:
-        return cls(*(Vector(*numbers[column::3]) for column in range(3)))
-
-    @property
-    def T(self) -> "Matrix":  # noqa: N802
-        return Matrix.of([*self.x.numbers(), *self.y.numbers(), *self.z.numbers()])
-
-    def __getitem__(self, column: int) -> Vector:
-        return where(column == 0, self.x, where(column == 1, self.y, self.z))
-
-    @overload
-    def __matmul__(self, other: Vector) -> Vector: ...
-    @overload
-    def __matmul__(self, other: "Matrix") -> "Matrix": ...
-    def __matmul__(self, other: "Vector | Matrix") -> "Vector | Matrix":
-        if isinstance(other, Matrix):
-            return Matrix(self @ other.x, self @ other.y, self @ other.z)
-        return self.x * other.x + self.y * other.y + self.z * other.z
-
-
-class Quaternion(_Compound):
-    shape = (4,)
-
-    def __init__(self, w: float, v: Vector) -> None:
-        self.w, self.v = w, v
-
-    def numbers(self) -> list[float]:
-        return [self.w, *self.v.numbers()]
-
-    @classmethod
-    def of(cls, numbers: Sequence[float]) -> Self:
-        return cls(numbers[0], Vector(*numbers[1:]))
-
-
-def _each(operation: Callable[..., Any], *values: Any) -> Any:
-    """Apply an operation number by number. A lone number goes with each of a compound's."""
-    compound = next((value for value in values if isinstance(value, _Compound)), None)
-    if compound is None:
-        return operation(*values)
-    count = math.prod(compound.shape)
-    columns = (v.numbers() if isinstance(v, _Compound) else [v] * count for v in values)
-    return compound.of([operation(*row) for row in zip(*columns, strict=True)])
-
-
-# Records: memory that Python fills through NumPy, and that compiled code reads by attribute.
-
-
-class Table(Generic[Row]):
-    """The type of a field that holds rows. In Python it is a NumPy array, with named columns."""
-
-    @overload
-    def __getitem__(self, key: int) -> Row: ...
-    @overload
-    def __getitem__(self, key: str | slice) -> NDArray[Any]: ...
-    def __getitem__(self, key: Any) -> Any: ...
-    def __setitem__(self, key: int | str | slice, row: Any) -> None: ...
-    def __len__(self) -> int:
-        raise NotImplementedError
-
-    def __iter__(self) -> Iterator[Row]:
-        raise NotImplementedError
-
-
-class Record:
-    """A structure whose fields are its class's annotations, and which starts as zeros.
-
-    A field is a number, a `Vector`, a `Matrix`, a `Quaternion`, a `Table`, another record or a
-    list of records. In Python, the last three are attributes; the others are read as NumPy arrays,
-    by `record["name"]`. Compiled code checks no index.
-    """
-
-    fields: ClassVar[dict[str, Any]]
-    dtype: ClassVar[np.dtype[np.void]]
-    _has_lanes: ClassVar[bool]
-    _slots: ClassVar[dict[str, tuple[int, Any, np.dtype[Any] | None]]]
-
-    def __init_subclass__(cls) -> None:
-        hints = get_type_hints(cls, include_extras=True)
-        cls.fields = {
-            name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar
-        }
-        cls._has_lanes = has_lanes = any(base.__name__ == "Lanes" for base in cls.__mro__)
-        columns = [(name, _dtype(hint, has_lanes)) for name, hint in cls.fields.items()]
-        columns.sort(key=lambda column: column[1].itemsize % _ALIGNMENT != 0)
-        padding = -np.dtype(columns).itemsize % (_ALIGNMENT if has_lanes else 8)
-        cls.dtype = np.dtype([*columns, ("padding", np.dtype((np.uint8, (padding,))))])
-        cls._slots = {
-            name: (cls.dtype.fields[name][1] // 8, hint, _referred(hint, has_lanes))  # type: ignore[index]
-            for name, hint in cls.fields.items()
-        }
-        cls._numba_type_ = _View(cls, has_lanes, True)  # type: ignore[attr-defined]
-
-    def __init__(self, **values: Any) -> None:
-        block, self._address = _aligned_block(self.dtype.itemsize)
-        self._memory = np.ndarray(1, self.dtype, block)
-        self._words, self._doubles = block.cast("q"), block.cast("d")
-        self.put(**values)
-
-    @classmethod
-    def table(cls, rows: int, **columns: Any) -> Table[Self]:
-        """So many rows of this record, which must hold nothing but numbers."""
-        table = _aligned_zeros(rows, cls.dtype)
-        for name, column in columns.items():
-            table[name] = column
-        return table  # type: ignore[return-value]
-
-    def put(self, **values: Any) -> None:
-        """Set fields from Python. The record keeps its tables and other records alive."""
-        words, slots = self._words, self._slots
-        for name, value in values.items():
-            word, hint, row = slots[name]
-            if row is not None:
-                setattr(self, name, value)
-                words[word], words[word + 1] = self._refer(name, value, row)
-            elif hint is int:
-                words[word] = int(value)
-            elif hint is float and not self._has_lanes:
-                self._doubles[word] = value
-            else:
-                self._memory[name] = value
-
-    def _refer(self, name: str, value: Any, row: np.dtype[Any]) -> tuple[int, int]:
-        """The address and the length of a table, a record or a list of them."""
-        if isinstance(value, Record):
-            return value._address, 1
-        if isinstance(value, list):
-            value = np.array([(record._address, 1) for record in value], np.int64)
-            setattr(self, f"_addresses_of_{name}", value)
-        elif value.dtype != row.base or value.shape[1:] != row.shape:
-            raise TypeError(f"`{name}` cannot be an array of {value.dtype}, {value.shape}")
-        return _address_of(value), len(value)
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        """A field's own memory, with the lanes along its last axis."""
-        return self._memory[name][0, ...]
-
-    def whole(self, name: str) -> int:
-        """A plain `int` field, read many times faster than through its array."""
-        return self._words[self._slots[name][0]]
-
-    def __reduce__(self) -> Any:
-        raise TypeError("a record holds addresses, so it cannot be copied or pickled")
-
-
-_ALIGNMENT = 4 * WIDTH
-_BYTE = np.dtype(np.uint8)
-_first_byte = ctypes.c_char.from_buffer
-
-
-def _is_record(hint: Any) -> bool:
-    return isinstance(hint, type) and issubclass(hint, Record)
-
-
-@functools.cache
-def _is_reference(hint: Any) -> bool:
-    return get_origin(hint) in (Table, list) or _is_record(hint)
-
-
-@functools.cache
-def _dtype(hint: Any, has_lanes: bool) -> np.dtype[Any]:
-    if _is_reference(hint):
-        return np.dtype((np.int64, (2,)))  # An address and a length.
-    if hint is int:
-        return np.dtype(np.int64)
-    shape = getattr(hint, "shape", ())
-    if has_lanes:
-        return np.dtype((np.float32, (*shape, WIDTH)))
-    return np.dtype((np.float32 if hint == Single else np.float64, shape))
-
-
-def _row_dtype(hint: Any, has_lanes: bool) -> np.dtype[Any]:
-    row: np.dtype[Any] = hint.dtype if _is_record(hint) else _dtype(hint, has_lanes)
-    return row
-
-
-def _referred(hint: Any, has_lanes: bool) -> np.dtype[Any] | None:
-    """The type of the rows that a field refers to; None if it holds its own value."""
-    return _row_dtype((*get_args(hint), hint)[0], has_lanes) if _is_reference(hint) else None
-
-
-def _address_of(array: NDArray[Any]) -> int:
-    """Several times quicker than `array.ctypes.data`. Refuses an array that is not contiguous."""
-    if not array.size:
-        return 0
-    memory: Any = np.frombuffer(array, _BYTE) if array.dtype.names else array
-    return ctypes.addressof(_first_byte(memory))
-
-
-def _aligned_block(size: int) -> tuple[memoryview, int]:
-    """So many bytes of zeros, and their address."""
-    raw = np.zeros(size + _ALIGNMENT, _BYTE).data
-    address = ctypes.addressof(_first_byte(raw))
-    offset = -address % _ALIGNMENT
-    return raw[offset : offset + size], address + offset
-
-
-def _aligned_zeros(rows: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-    return np.ndarray(rows, dtype, _aligned_block(rows * dtype.itemsize)[0])
-
-
-def lane_table(row: type[Row], rows: int) -> Table[Row]:
-    """Zeros for a `Lanes` record's table of floats or vectors."""
-    return _aligned_zeros(rows, _dtype(row, True))  # type: ignore[arg-type,return-value]
-
-
-# Numba's types for these.
+# Numba's types for values and records.
 
 _FLOAT, _DOUBLE, _BIT = ir.FloatType(), ir.DoubleType(), ir.IntType(1)
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -353,9 +89,9 @@ class _View(types.IterableType):  # type: ignore[misc]
 
     def member(self, hint: Any) -> Any:
         """The type of one of its fields or rows."""
-        if _is_record(hint):
+        if is_record(hint):
             return _View(hint, issubclass(hint, Lanes), self.wide)
-        if _is_reference(hint):
+        if is_reference(hint):
             return _View(hint, self.has_lanes, self.wide)
         wide = self.has_lanes and self.wide
         if hint is int or (hint == Index and not wide):
@@ -369,9 +105,13 @@ class _Iterator(types.SimpleIteratorType):  # type: ignore[misc]
         super().__init__(f"Iterator({over}, {source})", yielded)
 
 
-class Lanes(Record):
-    """A record in which every float, `Index` and compound has a value for each lane."""
+@functools.cache
+def _record_type(record: Any) -> _View:
+    return _View(record, issubclass(record, Lanes), True)
 
+
+# Numba looks here for an argument's type, which is far quicker than by `typeof_impl`.
+Record._numba_type_ = property(lambda record: _record_type(record.__class__))  # type: ignore[attr-defined]
 
 _MASK, _WIDE_FLOAT = _Mask("Mask"), _Numbers(float, True)
 
@@ -427,7 +167,7 @@ def _teach(
 
 def _arithmetic(instruction: str, reflected: bool = False) -> Any:
     def method(self: "_Symbol", other: Any) -> Any:
-        if isinstance(other, _Compound):
+        if isinstance(other, Compound):
             return NotImplemented
         operands = self.alike(other, self) if reflected else self.alike(self, other)
         return _Symbol(self.builder, getattr(self.builder, instruction)(*operands))
@@ -472,6 +212,9 @@ class _Symbol:
         function = cgutils.get_or_insert_function(module, ir.FunctionType(kind, [kind]), name)
         return _Symbol(self.builder, self.builder.call(function, [self.value]))
 
+    def select(self, a: Any, b: Any) -> "_Symbol":
+        return _Symbol(self.builder, self.builder.select(*self.alike(self, a, b)))
+
     def alike(self, *numbers: Any) -> list[Any]:
         wide = any(map(_is_wide, numbers))
         return [_instruction(self.builder, number, wide) for number in numbers]
@@ -508,7 +251,7 @@ def _symbols(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 def _type_of(result: Any) -> Any:
     if isinstance(result, tuple):
         return types.Tuple([_type_of(part) for part in result])
-    if isinstance(result, _Compound):
+    if isinstance(result, Compound):
         return _Numbers(type(result), any(map(_is_wide, result.numbers())))
     if isinstance(result, _Symbol) and result.value.type in (_BIT, _WIDE_BIT):
         return _MASK if _is_wide(result) else types.boolean
@@ -517,22 +260,18 @@ def _type_of(result: Any) -> Any:
 
 def _compiled_value(context: Any, builder: Any, kind: Any, result: Any) -> Any:
     if isinstance(result, tuple):
-        parts = zip(kind, result, strict=True)
-        return context.make_tuple(
-            builder, kind, [_compiled_value(context, builder, *p) for p in parts]
-        )
+        parts = [_compiled_value(context, builder, *p) for p in zip(kind, result, strict=True)]
+        return context.make_tuple(builder, kind, parts)
     wide = getattr(kind, "wide", False)
-    if isinstance(result, _Compound):
-        return cgutils.pack_array(
-            builder, [_instruction(builder, n, wide) for n in result.numbers()]
-        )
+    if isinstance(result, Compound):
+        numbers = [_instruction(builder, number, wide) for number in result.numbers()]
+        return cgutils.pack_array(builder, numbers)
     return _instruction(builder, result, wide)
 
 
 def _trace(function: Any, context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    return function(
-        *(_symbols(context, builder, *pair) for pair in zip(kinds, values, strict=True))
-    )
+    pairs = zip(kinds, values, strict=True)
+    return function(*(_symbols(context, builder, *pair) for pair in pairs))
 
 
 @functools.cache
@@ -592,28 +331,19 @@ def _widen(context: Any, builder: Any, source: Any, target: Any, value: Any) -> 
     return _compiled_value(context, builder, target, _symbols(context, builder, source, value))
 
 
-def _select(mask: Any, a: Any, b: Any) -> Any:
-    if not isinstance(mask, _Symbol):
-        return a if mask else b
-    return _Symbol(mask.builder, mask.builder.select(*mask.alike(mask, a, b)))
-
-
-@formula
-def where(mask: bool, a: Value, b: Value | float) -> Value:
-    """In each lane, `a` if the mask is true there, and otherwise `b`."""
-    return _each(_select, mask, a, b)  # type: ignore[no-any-return]
+formula(where)
 
 
 @formula
 def minimum(a: Value, b: Value | float) -> Value:
     """It is `b` where either is NaN."""
-    return _each(lambda x, y: _select(x < y, x, y), a, b)  # type: ignore[no-any-return]
+    return each(lambda x, y: where(x < y, x, y), a, b)  # type: ignore[no-any-return]
 
 
 @formula
 def maximum(a: Value, b: Value | float) -> Value:
     """It is `b` where either is NaN."""
-    return _each(lambda x, y: _select(x > y, x, y), a, b)  # type: ignore[no-any-return]
+    return each(lambda x, y: where(x > y, x, y), a, b)  # type: ignore[no-any-return]
 
 
 @formula
@@ -683,7 +413,7 @@ def _load_view(builder: Any, address: Any, lane: Any) -> Any:
 
 def _pointers(builder: Any, owner: Any, hint: Any, address: Any, lane: Any) -> list[Any]:
     """To each number of a field or a row."""
-    dtype = _dtype(hint, owner.has_lanes)
+    dtype = field_dtype(hint, owner.has_lanes)
     if hint is int or not owner.has_lanes:
         stored, stride = {"i8": _I64, "f4": _FLOAT, "f8": _DOUBLE}[dtype.base.str[1:]], 1
     else:
@@ -695,7 +425,7 @@ def _pointers(builder: Any, owner: Any, hint: Any, address: Any, lane: Any) -> l
 
 
 def _load(builder: Any, owner: Any, hint: Any, address: Any, lane: Any) -> Any:
-    if _is_reference(hint):
+    if is_reference(hint):
         return _load_view(builder, address, lane)
     pointers = _pointers(builder, owner, hint, address, lane)
     numbers = [builder.load(pointer, align=4) for pointer in pointers]
@@ -726,13 +456,13 @@ def _row(builder: Any, kind: Any, view: Any, index: Any) -> tuple[Any, Any, Any]
     """Its annotation, its address and the lane."""
     address, _, lane = cgutils.unpack_tuple(builder, view, 3)
     [hint], is_list = get_args(kind.hint), get_origin(kind.hint) is list
-    size = (_dtype if is_list else _row_dtype)(hint, kind.has_lanes).itemsize
+    size = (field_dtype if is_list else row_dtype)(hint, kind.has_lanes).itemsize
     return hint, builder.gep(address, [builder.mul(index, _I64(size))], True), lane
 
 
 def _load_row(builder: Any, kind: Any, view: Any, index: Any) -> Any:
     hint, address, lane = _row(builder, kind, view, index)
-    if _is_record(hint) and get_origin(kind.hint) is Table:
+    if is_record(hint) and get_origin(kind.hint) is Table:
         return _view(builder, address, _I64(1), lane)
     return _load(builder, kind, hint, address, lane)
 
@@ -742,7 +472,7 @@ class _Fields(templates.AttributeTemplate):  # type: ignore[misc]
     key = _View
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
-        is_field = _is_record(kind.hint) and name in kind.hint.fields
+        is_field = is_record(kind.hint) and name in kind.hint.fields
         return kind.member(kind.hint.fields[name]) if is_field else None
 
 
@@ -790,13 +520,10 @@ def _for_views(result_type: Callable[[Any], Any]) -> Callable[..., Any]:
 
 
 _row_type = _for_views(lambda kind: kind.iterator_type.yield_type)
+_no_type, _length_type = _for_views(lambda _: types.none), _for_views(lambda _: types.int64)
 _teach(operator.getitem, _row_type, _item, [(_View, types.Integer)])
-_teach(
-    operator.setitem, _for_views(lambda _: types.none), _item, [(_View, types.Integer, types.Any)]
-)
-_teach(
-    len, _for_views(lambda _: types.int64), lambda c, b, s, v: b.extract_value(v[0], 1), [(_View,)]
-)
+_teach(operator.setitem, _no_type, _item, [(_View, types.Integer, types.Any)])
+_teach(len, _length_type, lambda c, b, s, values: b.extract_value(values[0], 1), [(_View,)])
 
 
 @unbox(_View)  # type: ignore[untyped-decorator]
@@ -898,9 +625,8 @@ def gather(table: Table[Single], row: float, column: float, stride: int) -> floa
 
 
 def _iterator(builder: Any, source: Any, first_state: Any) -> Any:
-    return cgutils.make_anonymous_struct(
-        builder, [source, cgutils.alloca_once_value(builder, first_state)]
-    )
+    state = cgutils.alloca_once_value(builder, first_state)
+    return cgutils.make_anonymous_struct(builder, [source, state])
 
 
 @_builtin(lambda n: _Iterator("bits", n, types.int64), lambda b, _, n: _iterator(b, n, n))
@@ -948,9 +674,7 @@ def _next(context: Any, builder: Any, signature: Any, values: Any, result: Any) 
         if kind.over == "values":
             value = builder.extract_element(source, item)
             differs = _Symbol(builder, source) != _Symbol(builder, builder.fpext(value, _DOUBLE))
-            item, left = (
-                builder.fptosi(value, _I64),
-                builder.and_(left, _bits(builder, differs.value)),
-            )
+            item = builder.fptosi(value, _I64)
+            left = builder.and_(left, _bits(builder, differs.value))
         result.yield_(item)
         builder.store(left, pointer)

@@ -13,7 +13,8 @@ from evobot.engine.algebra import (
     scaled_columns,
     turned_inertia,
 )
-from evobot.engine.lanes import Matrix, Record, Table, Vector, maximum, sqrt, stage
+from evobot.engine.datatypes import Matrix, Record, Table, Vector
+from evobot.engine.lanes import maximum, stage
 from evobot.engine.pack import Link, Pack
 from evobot.engine.solver import COMPLIANCE
 
@@ -113,8 +114,6 @@ def _load_shapes(member: Pack, mechanism: Mechanism, number: int) -> None:
             shape.centre = piece.centre - mechanism.hinges[number].anchor
             shape.axes, shape.half = piece.axes, half
             shape.is_cylinder, shape.group = piece.is_cylinder, piece.group
-            shape.radius = (
-                sqrt(half.x * half.x + half.z * half.z) if piece.is_cylinder else norm(half)
-            )
+            shape.radius = norm(Vector(half.x, 0, half.z) if piece.is_cylinder else half)
             link.radius = max(link.radius, norm(shape.centre - link.centre) + shape.radius)
             slot += 1

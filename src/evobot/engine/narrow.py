@@ -16,18 +16,8 @@ from evobot.engine.algebra import (
     smallest,
     unit,
 )
-from evobot.engine.lanes import (
-    Matrix,
-    Record,
-    Table,
-    Vector,
-    formula,
-    maximum,
-    section,
-    sqrt,
-    stage,
-    where,
-)
+from evobot.engine.datatypes import Matrix, Record, Table, Vector, where
+from evobot.engine.lanes import formula, maximum, section, sqrt, stage
 from evobot.engine.pack import Solid
 
 _MOST_POINTS = 10
@@ -325,9 +315,8 @@ def _refine_portal(a: Solid, b: Solid) -> tuple[float, Vector, Vector]:
             first, on_first = third, on_third
         else:
             break
-    return _advance_portal(
-        a, b, inner, Matrix(first, second, third), Matrix(on_first, on_second, on_third)
-    )
+    portal, on_b = Matrix(first, second, third), Matrix(on_first, on_second, on_third)
+    return _advance_portal(a, b, inner, portal, on_b)
 
 
 @stage

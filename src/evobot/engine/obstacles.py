@@ -1,7 +1,8 @@
 """Contacts with the scenery's boxes and with balls."""
 
 from evobot.engine.algebra import norm, square
-from evobot.engine.lanes import Vector, each_lane, lane, maximum, minimum, stage, where
+from evobot.engine.datatypes import Vector, where
+from evobot.engine.lanes import each_lane, lane, maximum, minimum, stage
 from evobot.engine.narrow import (
     LONGEST_TRAVEL,
     Manifold,
@@ -47,9 +48,8 @@ def touch_obstacles(scene: Scene, pack: Pack) -> None:
         low, high = member.middle - member.radius, member.middle + member.radius
         for number in boxes_within(scene.scenery, low, high, scene.found):
             if not world.is_absent[number]:
-                _touch_box(
-                    member, scene.manifold, solid_box(scene.scenery.boxes[number], origin), number
-                )
+                box = solid_box(scene.scenery.boxes[number], origin)
+                _touch_box(member, scene.manifold, box, number)
         for number in range(len(world.balls)):
             ball = world.balls[number]
             reach = member.radius + ball.radius
@@ -85,9 +85,8 @@ def _touch_ball(
         if norm(link.middle - centre) < link.radius + radius:
             for slot in shapes_of(link):
                 if member.shapes[slot].group >= 0:
-                    collide_with_sphere(
-                        manifold, centre, radius, solid_of(link, member.shapes[slot])
-                    )
+                    solid = solid_of(link, member.shapes[slot])
+                    collide_with_sphere(manifold, centre, radius, solid)
                     _add_contacts(member, manifold, j, slot, (BALL, number))
 
 

@@ -7,16 +7,8 @@ enough wherever it goes. A *motion* is a spin, with the velocity of the point th
 from typing import NamedTuple
 
 from evobot.engine.algebra import cross
-from evobot.engine.lanes import (
-    Index,
-    Lanes,
-    Matrix,
-    Quaternion,
-    Table,
-    Vector,
-    section,
-    stage,
-)
+from evobot.engine.datatypes import Index, Lanes, Matrix, Quaternion, Table, Vector
+from evobot.engine.lanes import section, stage
 
 GROUND, OBSTACLE, BALL, ITSELF = -1, -2, -3, -4
 """What a contact is with, unless that is another member."""

@@ -1,18 +1,9 @@
 """How far a ray goes. Every function gives the distance along a unit vector, or `reach` if less."""
 
 from evobot.engine.algebra import dot, largest, smallest, square
+from evobot.engine.datatypes import WIDTH, Vector
 from evobot.engine.height_map import ray_to_height_map
-from evobot.engine.lanes import (
-    WIDTH,
-    Vector,
-    each_lane,
-    formula,
-    lane,
-    maximum,
-    minimum,
-    sqrt,
-    stage,
-)
+from evobot.engine.lanes import each_lane, formula, lane, maximum, minimum, sqrt, stage
 from evobot.engine.pack import Pack, Solid, origin_of, shapes_of, solid_of
 from evobot.engine.scene import Scene, member_of
 from evobot.engine.scenery import boxes_within, solid_box

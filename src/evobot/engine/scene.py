@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evobot.compiled import compiled
-from evobot.engine.dynamics import halt, locate
-from evobot.engine.lanes import (
+from evobot.engine.algebra import ZERO
+from evobot.engine.datatypes import (
     WIDTH,
     Index,
     Lanes,
@@ -22,12 +22,10 @@ from evobot.engine.lanes import (
     Record,
     Table,
     Vector,
-    lane,
-    lane_numbers,
     lane_table,
-    most,
-    stage,
 )
+from evobot.engine.dynamics import halt, locate
+from evobot.engine.lanes import lane, lane_numbers, most, stage
 from evobot.engine.mechanism import Mechanism, load
 from evobot.engine.narrow import Manifold
 from evobot.engine.pack import Contact, Link, LinkPair, LinkShape, Pack, Touch
@@ -174,11 +172,10 @@ class Scene(Record):
             "worlds.trouble": self.worlds["trouble"],
             "worlds.balls": self.worlds.balls["centre"],
         }
-        for (number, pack), (table, names) in itertools.product(
-            enumerate(self.packs), _CHANGING.items()
-        ):
-            source: Any = {"members": pack, "links": pack.links, "growing": pack.touches}[table]
-            arrays |= {f"{number}.{table}.{name}": source[name] for name in names}
+        for number, pack in enumerate(self.packs):
+            tables: dict[str, Any] = {"members": pack, "links": pack.links, "growing": pack.touches}
+            for table, names in _CHANGING.items():
+                arrays |= {f"{number}.{table}.{name}": tables[table][name] for name in names}
         return arrays
 
 
@@ -266,10 +263,6 @@ def _refresh(pack: Pack) -> None:
 @stage
 def _forget_gaps(pack: Pack) -> None:
     for pair in pack.pairs:
-        pair.gap, pair.middle, pair.orientation = (
-            0.0,
-            Vector(0, 0, 0),
-            Quaternion(0, Vector(0, 0, 0)),
-        )
+        pair.gap, pair.middle, pair.orientation = 0.0, ZERO, Quaternion(0, ZERO)
     for k in range(len(pack.gaps)):
         pack.gaps[k] = 0.0

@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from evobot.engine.datatypes import Matrix, Record, Table, Vector
 from evobot.engine.height_map import HeightMap
-from evobot.engine.lanes import Matrix, Record, Table, Vector, section, stage
+from evobot.engine.lanes import section, stage
 from evobot.engine.pack import Solid
 
 Array = NDArray[np.float64]
@@ -59,19 +60,15 @@ class Scenery(Record):
         corner, side = lows.min(axis=0), min(4 * math.isqrt(len(lows)), _MOST_CELLS)
         while True:
             cell = np.maximum((highs.max(axis=0) - corner) / side, 1e-6)
-            first, last = (
-                np.minimum((x - corner) / cell, side - 1).astype(int) for x in (lows, highs)
-            )
+            first, last = np.minimum(([lows, highs] - corner) / cell, side - 1).astype(int)
             if (last - first + 1)[:, :2].prod(axis=1).sum() <= _MOST_ENTRIES:
                 break
             side //= 2
         numbers = np.arange(side * side).reshape(side, side)
         spans = zip(first.tolist(), (last + 1).tolist(), strict=True)
         cells = [numbers[low[1] : high[1], low[0] : high[0]].ravel() for low, high in spans]
-        owners, listed = (
-            np.repeat(np.arange(len(cells)), list(map(len, cells))),
-            np.concatenate(cells),
-        )
+        owners = np.repeat(np.arange(len(cells)), list(map(len, cells)))
+        listed = np.concatenate(cells)
         order = np.argsort(listed, kind="stable")
         starts = np.searchsorted(listed[order], np.arange(side * side + 1))
         self.boxes["first_column"], self.boxes["first_row"] = first[:, 0], first[:, 1]
@@ -95,9 +92,8 @@ def boxes_within(scenery: Scenery, low: Vector, high: Vector, found: Table[int])
             for column in range(left, right + 1):
                 for number in _listed(scenery, row * scenery.side + column):
                     box = scenery.boxes[number]
-                    is_first = column == max(left, box.first_column) and row == max(
-                        front, box.first_row
-                    )
+                    first_column, first_row = max(left, box.first_column), max(front, box.first_row)
+                    is_first = column == first_column and row == first_row
                     if is_first and _is_below(low, box.high) and _is_below(box.low, high):
                         found[count] = number
                         count += 1

@@ -17,18 +17,8 @@ from evobot.engine.algebra import (
     square,
     turn_about,
 )
-from evobot.engine.lanes import (
-    Matrix,
-    Vector,
-    bits,
-    distinct,
-    each_bit,
-    lane,
-    maximum,
-    minimum,
-    stage,
-    where,
-)
+from evobot.engine.datatypes import Matrix, Vector, where
+from evobot.engine.lanes import bits, distinct, each_bit, lane, maximum, minimum, stage
 from evobot.engine.narrow import Manifold, collide, distance_outside, face_gaps
 from evobot.engine.pack import (
     FEATURES,
@@ -93,9 +83,8 @@ def _watch_shapes(
             if near & ~bits(gap > 0):
                 gap = maximum(gap, _sphere_gap(pack.shapes[s], theirs, centre))
                 if near & ~bits(gap > 0):
-                    pack.gaps[row + s] = maximum(
-                        gap, _box_gap(pack.shapes[s], theirs, centre, turn)
-                    )
+                    box_gap = _box_gap(pack.shapes[s], theirs, centre, turn)
+                    pack.gaps[row + s] = maximum(gap, box_gap)
                     for n in each_bit(near & bits(pack.gaps[row + s] <= 0)):
                         member = lane(pack, n)
                         member.gaps[row + s] = _touch_shapes(member, manifold, links, s, t)
@@ -133,10 +122,8 @@ def _touch_shapes(
     a, b = solid_of(member.links[i], member.shapes[s]), solid_of(member.links[j], member.shapes[t])
     gap = collide(manifold, a, b)
     for k in range(manifold.count):
-        identity = t * FEATURES + k, ITSELF, s
-        add_contact(
-            member, identity, (j, i), manifold.points[k], manifold.normal, manifold.depths[k]
-        )
+        identity, point = (t * FEATURES + k, ITSELF, s), manifold.points[k]
+        add_contact(member, identity, (j, i), point, manifold.normal, manifold.depths[k])
     return gap - _ROUNDING
 
 
@@ -144,10 +131,8 @@ def _touch_shapes(
 def find_clear_angles(pack: Pack) -> None:
     """How far each link can turn either way and surely not touch its ever-near parent."""
     for link in hinged_links(pack):
-        link.clear_from, link.clear_to = (
-            -_clear_angle(pack, link, -1.0),
-            _clear_angle(pack, link, 1.0),
-        )
+        link.clear_from = -_clear_angle(pack, link, -1.0)
+        link.clear_to = _clear_angle(pack, link, 1.0)
 
 
 @stage

@@ -5,22 +5,9 @@ by the load that it would bear on ice; so each step is solved twice, first witho
 """
 
 from evobot.engine.algebra import ZERO, clamp, cross, dot, frame_around, square
+from evobot.engine.datatypes import Matrix, Record, Table, Vector, where
 from evobot.engine.dynamics import hinge_speed, push_hinge
-from evobot.engine.lanes import (
-    Matrix,
-    Record,
-    Table,
-    Vector,
-    bits,
-    formula,
-    maximum,
-    minimum,
-    most,
-    section,
-    sqrt,
-    stage,
-    where,
-)
+from evobot.engine.lanes import formula, maximum, minimum, most, section, sqrt, stage
 from evobot.engine.pack import ITSELF, Contact, Pack, hinged_links
 
 ERROR_REDUCTION = 0.96
@@ -110,10 +97,8 @@ def _clear_unless(contact: Contact, is_live: bool) -> None:
 @formula
 def _side(pushed: int, pushing: int, first: int, end: int) -> float:
     """1 if these links include the pushed one, −1 if the pushing one, and 0 for both or neither."""
-    has_pushed, has_pushing = (
-        (pushed >= first) & (pushed < end),
-        (pushing >= first) & (pushing < end),
-    )
+    has_pushed = (pushed >= first) & (pushed < end)
+    has_pushing = (pushing >= first) & (pushing < end)
     return where(has_pushed, 1.0, 0.0) - where(has_pushing, 1.0, 0.0)
 
 
@@ -194,9 +179,8 @@ def begin(pack: Pack) -> None:
     for hinge in range(len(pack.internal)):
         link = pack.links[hinge + 1]
         link.impulse = link.icy_impulse
-        push_hinge(
-            pack, pack.internal, hinge, link.impulse + link.brace * (link.wanted - link.speed)
-        )
+        braced = link.brace * (link.wanted - link.speed)
+        push_hinge(pack, pack.internal, hinge, link.impulse + braced)
     for slot in range(pack.contact_rows):
         contact, rows = pack.contacts[slot], _rows_of(pack, slot)
         contact.impulse = Vector(contact.icy_impulse, 0, 0)
@@ -258,10 +242,8 @@ def within_cone(
     old: Vector, lack: Vector, mass: Vector, coupling: Vector, friction: float
 ) -> Vector:
     """The same under Coulomb's law. One step size for both tangents keeps friction against slip."""
-    x, step = (
-        maximum(old.x + lack.x * mass.x, 0.0),
-        1 / (maximum(1 / mass.y, 1 / mass.z) + abs(coupling.z)),
-    )
+    x = maximum(old.x + lack.x * mass.x, 0.0)
+    step = 1 / (maximum(1 / mass.y, 1 / mass.z) + abs(coupling.z))
     y = old.y + (lack.y - coupling.x * (x - old.x)) * step
     z = old.z + (lack.z - coupling.y * (x - old.x)) * step
     scale = minimum(friction * x / sqrt(y * y + z * z + 1e-30), 1.0)
@@ -272,7 +254,9 @@ def within_cone(
 def sweep(pack: Pack, solver: Solver, is_icy: bool) -> None:
     """Give each motor and then each contact the impulse that is best while the rest stay fixed.
 
-    Rows that no busy member has are left out, which changes nothing but the time taken.
+    Rows that no busy member has are left out, which changes nothing but the time taken. That
+    time is mostly spent waiting for the last row's result, so where it helps, the loop that applies
+    an impulse also adds up the next row's speed.
     """
     is_busy = pack.is_busy > 0
     hinges = most(where(is_busy, pack.links[0].end - 1, 0))
@@ -280,31 +264,50 @@ def sweep(pack: Pack, solver: Solver, is_icy: bool) -> None:
     _relax_motors(pack, section(pack.internal, 0, hinges))
     if is_icy:
         _relax_on_ice(pack, contacts, hinges)
-    else:
+    elif contacts:
         _relax_with_friction(pack, contacts, hinges, solver.is_coulomb > 0)
 
 
 @stage
 def _relax_motors(pack: Pack, internal: Table[float]) -> None:
+    if not len(internal):
+        return
+    speed = hinge_speed(pack, internal, 0)
     for hinge in range(len(internal)):
         link = pack.links[hinge + 1]
-        if not bits((link.strength > 0) & (pack.is_busy > 0)):
-            continue
-        lack = link.wanted - hinge_speed(pack, internal, hinge)
+        lack = link.wanted - speed
         braced = link.brace * lack
         best = clamp(link.impulse + lack * link.effective_mass + braced, link.most_impulse) - braced
         change = where(pack.is_busy > 0, best - link.impulse, 0.0)
         link.impulse += change
-        push_hinge(pack, internal, hinge, change)
+        speed = _push_towards_next(pack, internal, hinge, change)
         pack.residual += change * change * link.response
+
+
+@stage
+def _push_towards_next(pack: Pack, internal: Table[float], hinge: int, impulse: float) -> float:
+    """`push_hinge`, and the next hinge's `hinge_speed`, in one pass."""
+    count, speed = len(pack.internal), -0.0
+    column = section(pack.inverse_factor, hinge * count, count)
+    next_column = section(pack.inverse_factor, (hinge + 1) * count, count)
+    internal[hinge] += column[hinge] * impulse
+    for i in range(hinge + 1, len(internal)):
+        internal[i] = pushed = internal[i] + column[i] * impulse
+        speed += next_column[i] * pushed
+    return speed
+
+
+@stage
+def _busy_rows(pack: Pack, slot: int, hinges: int) -> Table[Vector]:
+    """No contact has more than the one before it."""
+    return section(_rows_of(pack, slot), 0, min(pack.contacts[slot].hinge_count, hinges))
 
 
 @stage
 def _relax_on_ice(pack: Pack, contacts: int, hinges: int) -> None:
     linear, angular, internal = pack.linear, pack.angular, pack.internal
     for slot in range(contacts):
-        contact = pack.contacts[slot]
-        rows = section(_rows_of(pack, slot), 0, min(contact.hinge_count, hinges))
+        contact, rows = pack.contacts[slot], _busy_rows(pack, slot, hinges)
         old = contact.impulse.x
         speed = dot(contact.linear.x, linear) + dot(contact.angular.x, angular)
         for i in range(len(rows)):
@@ -323,13 +326,12 @@ def _relax_on_ice(pack: Pack, contacts: int, hinges: int) -> None:
 @stage
 def _relax_with_friction(pack: Pack, contacts: int, hinges: int, is_coulomb: bool) -> None:
     linear, angular, internal = pack.linear, pack.angular, pack.internal
+    lack, rows = _aim(pack, 0), _busy_rows(pack, 0, hinges)
+    for i in range(len(rows)):
+        lack -= rows[i] * internal[i]
     for slot in range(contacts):
-        contact = pack.contacts[slot]
-        rows = section(_rows_of(pack, slot), 0, min(contact.hinge_count, hinges))
+        contact, following = pack.contacts[slot], min(slot + 1, contacts - 1)
         old, mass, coupling = contact.impulse, contact.effective_mass, contact.coupling
-        lack = Vector(contact.wanted, 0, 0) - old * pack.give
-        for i in range(len(rows)):
-            lack -= rows[i] * internal[i]
         lack -= contact.linear.T @ linear + contact.angular.T @ angular
         if is_coulomb:
             best = within_cone(old, lack, mass, coupling, pack.friction)
@@ -337,8 +339,20 @@ def _relax_with_friction(pack: Pack, contacts: int, hinges: int, is_coulomb: boo
             best = within_pyramid(old, lack, mass, coupling, pack.friction * contact.icy_impulse)
         change = where((pack.is_busy > 0) & (contact.mate < 0), best - old, 0.0)
         contact.impulse = old + change
-        for i in range(len(rows)):
+        lack, next_rows = _aim(pack, following), _busy_rows(pack, following, hinges)
+        for i in range(len(next_rows)):
+            internal[i] = pushed = internal[i] + dot(rows[i], change)
+            lack -= next_rows[i] * pushed
+        for i in range(len(next_rows), len(rows)):
             internal[i] += dot(rows[i], change)
+        rows = next_rows
         linear, angular = linear + contact.linear @ change, angular + contact.angular @ change
         pack.residual += dot(change * change, contact.response)
     pack.linear, pack.angular = linear, angular
+
+
+@stage
+def _aim(pack: Pack, slot: int) -> Vector:
+    """The speeds that a contact should have, under its present impulse."""
+    contact = pack.contacts[slot]
+    return Vector(contact.wanted, 0, 0) - contact.impulse * pack.give

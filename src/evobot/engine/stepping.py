@@ -2,21 +2,11 @@
 
 from evobot.engine.algebra import square
 from evobot.engine.crowd import sweep_shared, touch_others
+from evobot.engine.datatypes import Table, where
 from evobot.engine.dynamics import coast, halt, integrate, locate, weigh
 from evobot.engine.ground import touch_plane
 from evobot.engine.height_map import touch_height_map
-from evobot.engine.lanes import (
-    Table,
-    bits,
-    each_bit,
-    each_lane,
-    lane,
-    maximum,
-    most,
-    section,
-    stage,
-    where,
-)
+from evobot.engine.lanes import bits, each_bit, each_lane, lane, maximum, most, section, stage
 from evobot.engine.obstacles import bound, touch_obstacles
 from evobot.engine.pack import Pack, hinged_links, velocity_at
 from evobot.engine.scene import CROWDED, EXPLODED, MAX_CONTACTS, Scene

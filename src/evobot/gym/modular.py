@@ -16,8 +16,8 @@ from evobot.tasks.fitness import RewardFitness, TrialFitness
 from evobot.tasks.task import Task, Trial
 from evobot.user_code import finite_score, traced_to
 from evobot.worlds.modular.episode import Episode
+from evobot.worlds.modular.seats import Seats
 from evobot.worlds.modular.simulation import Entry, ModularSimulation
-from evobot.worlds.modular.steering import Steering
 from evobot.worlds.modular.world import ModularWorld
 from evobot.worlds.simulation import Floats
 
@@ -84,12 +84,12 @@ class _Observed(Rollouts):
         return still_of(self._episode(copy))
 
 
-class _SteeredTrial(Trial):
-    """A trial that shows its task the snapshot that steering has already taken."""
+class _SeatedTrial(Trial):
+    """A trial that shows its task the snapshot that `Seats` has already taken."""
 
-    def __init__(self, steering: Steering, seat: int) -> None:
-        super().__init__(steering.episodes[seat])
-        self._snapshots, self._seat = steering.snapshots, seat
+    def __init__(self, seats: Seats, seat: int) -> None:
+        super().__init__(seats.episodes[seat])
+        self._snapshots, self._seat = seats.snapshots, seat
 
     def _present(self) -> np.void:
         return self._snapshots[self._seat]
@@ -110,24 +110,24 @@ class _Trials(_Observed):
         super().__init__(robot, world, copies, observations)
         self._fitness, self._is_sparse, self._copies = fitness, is_sparse, range(copies)
         self._watches_ticks = fitness.task.after_step is not Task.after_step  # type: ignore[attr-defined]
-        self._steering = Steering(copies, len(robot.motors))
+        self._seats = Seats(copies, len(robot.motors))
         self._homes: dict[int, tuple[ModularSimulation, int]] = {}
         self._playing: dict[int, tuple[Task, Trial]] = {}
         self._scores = np.zeros(copies)
 
     def _episode(self, copy: int) -> Episode:
-        return self._steering.episodes[copy]
+        return self._seats.episodes[copy]
 
     def begin(self, draws: Mapping[int, Draw]) -> None:
         self._set_down(draws)
         with traced_to(self._fitness.source):
             for copy in draws:
-                task, trial = self._fitness.new(), _SteeredTrial(self._steering, copy)
+                task, trial = self._fitness.new(), _SeatedTrial(self._seats, copy)
                 self._playing[copy], self._scores[copy] = (task, trial), 0
                 if self._episode(copy).ending is None:
                     task.before_trial(trial)
         self._run(list(draws), 1)  # Sensors are first read after one tick.
-        self._look([self._steering.snapshots[copy] for copy in self._copies], list(draws))
+        self._look([self._seats.snapshots[copy] for copy in self._copies], list(draws))
 
     def _set_down(self, draws: Mapping[int, Draw]) -> None:
         """A copy that ends early stays in its batch if it can, since one alone is slow to step."""
@@ -147,12 +147,12 @@ class _Trials(_Observed):
             self._homes |= {copy: (simulation, number) for number, copy in enumerate(moving)}
         for copy in draws:
             simulation, number = self._homes[copy]
-            self._steering.seat(copy, simulation.episodes[number])
+            self._seats.seat(copy, simulation.episodes[number])
 
     def step(self, actions: Floats) -> Rewarded:
-        self._steering.actions[:] = actions
+        self._seats.actions[:] = actions
         self._run(list(self._playing), self._world.settings.steps_per_control)
-        self._look([self._steering.snapshots[copy] for copy in self._copies])
+        self._look([self._seats.snapshots[copy] for copy in self._copies])
         before, ended = self._scores.copy(), {}
         with traced_to(self._fitness.source):
             for copy, (task, trial) in list(self._playing.items()):
@@ -167,10 +167,10 @@ class _Trials(_Observed):
 
     def _run(self, copies: list[int], ticks: int) -> None:
         if not self._watches_ticks:
-            self._steering.run(copies, ticks)
+            self._seats.run(copies, ticks)
             return
         for _ in range(ticks):
-            copies = self._steering.run(copies, 1)
+            copies = self._seats.run(copies, 1)
             with traced_to(self._fitness.source):
                 for copy in copies:
                     (task, trial), ending = self._playing[copy], self._episode(copy).ending

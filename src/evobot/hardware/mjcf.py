@@ -21,7 +21,6 @@ _SPEED_GAIN, _ANGLE_GAIN, _ARMATURE = "0.15", "15", "2e-4"
 
 def mjcf_file(robot: Robot, world: ModularSettings) -> bytes:
     """The robot is alone, at the world's first start."""
-    world = world.model_copy(update={"robots": 1})
     start = place(robot.body, world, world.starts[0])
     root = ElementTree.fromstring(mjcf(robot.body, world, start.obstacles, start.lights))
     named = {element.get("name", ""): element for element in root.iter()}
@@ -29,7 +28,7 @@ def mjcf_file(robot: Robot, world: ModularSettings) -> bytes:
     first["option"].set("integrator", "implicitfast")
     named["link0"].attrib |= _pose(start.frame)
     SubElement(first["worldbody"], "light", pos="0 0 3", directional="true")
-    _add_sites(robot, named, first["sensor"])
+    _add_sites(robot, named, SubElement(root, "sensor"))
     _add_actuators(robot, named, SubElement(root, "actuator"))
     if world.terrain.picture:
         _embed_heights(world.terrain, named["terrain"], first["worldbody"][0])

@@ -39,10 +39,8 @@ def measures_of(body: Body) -> dict[str, float]:
 
 @functools.lru_cache(maxsize=256)
 def _measures(body: Body) -> dict[str, float]:
-    modules = [
-        body.root,
-        *(part for part in body.parts[1:] if part.type.is_cube or not part.type.sensor),
-    ]
+    others = (part for part in body.parts[1:] if part.type.is_cube or not part.type.sensor)
+    modules = [body.root, *others]
     return _amounts(body) | _tree_measures(modules, body.planar) | _grid_measures(body, modules)
 
 

@@ -29,7 +29,7 @@ _TRIALS_BETWEEN_KEYFRAMES = 100
 _TRIALS_ON_A_BOARD = 5  # between commits, since a board is slow and may fail at any time
 _ROBOT_STEPS_BETWEEN_COMMITS = 2**22
 _ROBOT_STEPS_BETWEEN_REPORTS = 2**18
-_TICKS_BETWEEN_REPORTS = 200
+_INTERVALS_BETWEEN_REPORTS = 200
 _TRIAL_RUN_STEPS = 2
 
 
@@ -141,7 +141,7 @@ class OnlineLoop:
         """Advance to the next commit."""
         driver, before, stretches = self._driver, self._progress(store), list[History]()
         end = min((driver.step // self._commit_steps + 1) * self._commit_steps, driver.last_step)
-        longest = _TICKS_BETWEEN_REPORTS * self._settings.tick
+        longest = _INTERVALS_BETWEEN_REPORTS * self._settings.interval
         stride = min(math.ceil(_ROBOT_STEPS_BETWEEN_REPORTS / self._robots), longest)
         evaluations = before.evaluations
         while driver.step < end:

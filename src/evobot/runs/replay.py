@@ -17,7 +17,7 @@ from evobot.worlds.simulation import part
 
 @contextlib.contextmanager
 def rewound(evaluator: Evaluator, store: Store, step: int) -> Iterator[Driver]:
-    """The run's driver as it was at the last tick by `step`, ready to go on from there."""
+    """The run's driver as it was at the last interval by `step`, ready to go on from there."""
     experiment = evaluator.experiment
     if (settings := scheme_of(experiment)) is None:
         raise EvobotError("only an on-line run can be replayed", str(store.folder))
@@ -27,7 +27,7 @@ def rewound(evaluator: Evaluator, store: Store, step: int) -> Iterator[Driver]:
     if experiment.board:  # An emulated one does just the same, and the real one may be gone.
         emulated = experiment.model_copy(update={"board": BoardSettings(port=EMULATOR)})
         evaluator = replace(evaluator, experiment=emulated)
-    step -= step % settings.tick
+    step -= step % settings.interval
     with driver_of(evaluator) as driver:
         if state := OnlineHistory(store).state(step):
             driver.restore(part(state, "driver"))

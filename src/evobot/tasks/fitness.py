@@ -4,7 +4,7 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from evobot.errors import EvobotError, quoted
 from evobot.files import File
@@ -17,7 +17,7 @@ from evobot.tasks.scripts.rehearsal import Rehearsals
 from evobot.tasks.task import Task, Trial
 from evobot.user_code import Source, finite_score, traced_to
 from evobot.worlds.modular.behaviour import behaviour_in
-from evobot.worlds.modular.episode import run
+from evobot.worlds.modular.episode import Episode, run
 from evobot.worlds.modular.model import check_size
 from evobot.worlds.modular.settings import ModularSettings
 from evobot.worlds.modular.simulation import Entry, ModularSimulation, by_size
@@ -48,50 +48,52 @@ class TrialFitness(Fitness):
     def __call__(
         self, world: World[ModularSettings, Robot], robots: Sequence[Robot], seeds: Sequence[int]
     ) -> list[Score]:
-        candidates = [_Candidate(self, *pair) for pair in zip(robots, seeds, strict=True)]
-        for turns in self._packs([one for one in candidates if one.error is None], world.settings):
+        pairs = zip(robots, seeds, strict=True)
+        scorers = [_Scorer(self, *pair, is_alone=len(robots) == 1) for pair in pairs]
+        for turns in self._packs([one for one in scorers if one.error is None], world.settings):
             self._run(world.settings, [turn for turn in turns if turn[0].error is None])
-        return [candidate.score() for candidate in candidates]
+        return [scorer.score() for scorer in scorers]
 
     def _has(self, hook: str) -> bool:
         return getattr(self.task, hook) is not getattr(Task, hook)
 
     def _packs(
-        self, candidates: list["_Candidate"], world: ModularSettings
-    ) -> Iterator[list[tuple["_Candidate", int]]]:
+        self, scorers: list["_Scorer"], world: ModularSettings
+    ) -> Iterator[list[tuple["_Scorer", int]]]:
         """The trials that are run together. Hooks see one robot's trials one after another."""
         trials = range(world.trials)
         if self._has("before_trial") or self._has("after_step"):
-            for places in by_size(candidate.robot for candidate in candidates):
-                yield from ([(candidates[n], trial) for n in places] for trial in trials)
+            for places in by_size(scorer.robot for scorer in scorers):
+                yield from ([(scorers[n], trial) for n in places] for trial in trials)
         else:
-            turns = [(candidate, trial) for candidate in candidates for trial in trials]
-            for places in by_size(candidate.robot for candidate, _ in turns):
+            turns = [(scorer, trial) for scorer in scorers for trial in trials]
+            for places in by_size(scorer.robot for scorer, _ in turns):
                 yield [turns[n] for n in places]
 
-    def _run(self, world: ModularSettings, turns: list[tuple["_Candidate", int]]) -> None:
+    def _run(self, world: ModularSettings, turns: list[tuple["_Scorer", int]]) -> None:
         if not turns:
             return
-        entries = [Entry(candidate.robot, trial, candidate.seed) for candidate, trial in turns]
+        entries = [Entry(scorer.robot, trial, scorer.seed) for scorer, trial in turns]
         simulation = ModularSimulation.of_trials(world, entries)
-        playing = [(c, Trial(e)) for (c, _), e in zip(turns, simulation.episodes, strict=True)]
-        for candidate, trial in playing:
-            if trial._episode.ending is None:
-                candidate.call(candidate.task.before_trial, trial)
+        pairs = zip(turns, simulation.episodes, strict=True)
+        playing = [_Turn(scorer, episode, Trial(episode)) for (scorer, _), episode in pairs]
+        for scorer, episode, trial in playing:
+            if episode.ending is None:
+                scorer.call(scorer.task.before_trial, trial)
         if self._has("after_step"):
             _step_together(playing)
         simulation.finish()
-        for candidate, trial in playing:
-            candidate.call(candidate.conclude, trial)
+        for scorer, episode, trial in playing:
+            scorer.call(functools.partial(scorer.conclude, episode), trial)
 
 
-class _Candidate:
+class _Scorer:
     """One robot, its own instance of the task, and what has come of its trials."""
 
     task: Task
 
-    def __init__(self, fitness: TrialFitness, robot: Robot, seed: int) -> None:
-        self.robot, self.seed, self._source = robot, seed, fitness.source
+    def __init__(self, fitness: TrialFitness, robot: Robot, seed: int, is_alone: bool) -> None:
+        self.robot, self.seed, self._source, self._is_alone = robot, seed, fitness.source, is_alone
         self.error: EvobotError | None = None
         self._trials: list[TrialScore] = []
         self._measures: list[dict[str, float] | None] = []
@@ -110,23 +112,18 @@ class _Candidate:
                 with traced_to(self._source):
                     method(trial)
         except EvobotError as error:
-            self.error = error
+            self.error = error if self._is_alone else _without_tracebacks(error)
         if self.error is not None:
             trial.stop()
 
-    def conclude(self, trial: Trial) -> None:
-        episode, task = trial._episode, self.task
-        assert episode.ending is not None
-        lights, has_failed = tuple(episode.light_changes), episode.ending.is_failure
-        course = (
-            episode.ending.name.lower(),
-            round(trial.time, 9),
-            lights,
-            episode.placement.removed,
-        )
-        fitness = FAILED if has_failed else finite_score(task.score(trial), task.score)
+    def conclude(self, episode: Episode, trial: Trial) -> None:
+        task, ending = self.task, episode.ending
+        assert ending is not None
+        time, lights = round(trial.time, 9), tuple(episode.light_changes)
+        course = ending.name.lower(), time, lights, episode.placement.removed
+        fitness = FAILED if ending.is_failure else finite_score(task.score(trial), task.score)
         self._trials.append(TrialScore(fitness, *course))
-        self._measures.append(None if has_failed else _measures(task, trial))
+        self._measures.append(None if ending.is_failure else _measures(task, episode, trial))
 
     def score(self) -> Score:
         return _contained(self._combined) if self.error is None else _failure(self.error)
@@ -140,13 +137,28 @@ class _Candidate:
         return Score(fitness, trials, mean_measures(filter(None, self._measures)))
 
 
-def _step_together(playing: list[tuple[_Candidate, Trial]]) -> None:
-    while playing := [pair for pair in playing if pair[1]._episode.ending is None]:
-        run([trial._episode for _, trial in playing], 1)
-        for candidate, trial in playing:
-            ending = trial._episode.ending
-            if not (ending and ending.is_failure):
-                candidate.call(candidate.task.after_step, trial)
+class _Turn(NamedTuple):
+    """A trial that is under way: as the world has it, and as its task sees it."""
+
+    scorer: _Scorer
+    episode: Episode
+    trial: Trial
+
+
+def _step_together(playing: list[_Turn]) -> None:
+    while playing := [turn for turn in playing if turn.episode.ending is None]:
+        run([turn.episode for turn in playing], 1)
+        for scorer, episode, trial in playing:
+            if not (episode.ending and episode.ending.is_failure):
+                scorer.call(scorer.task.after_step, trial)
+
+
+def _without_tracebacks(error: EvobotError) -> EvobotError:
+    """Through them, each failed robot's score would keep a whole simulation in memory."""
+    cause: BaseException | None = error
+    while cause is not None and cause.__traceback__ is not None:
+        cause = cause.with_traceback(None).__context__
+    return error
 
 
 @dataclass(frozen=True)
@@ -207,10 +219,10 @@ def _failure(error: EvobotError) -> Score:
     return Score.of_failure(reason, error=error)
 
 
-def _measures(task: Task, trial: Trial) -> dict[str, float]:
+def _measures(task: Task, episode: Episode, trial: Trial) -> dict[str, float]:
     measures = task.measures(trial)
     if not isinstance(measures, Mapping) or not all(isinstance(name, str) for name in measures):
         problem = f"measures returned {quoted(measures)}; return a dictionary of numbers by name"
         raise EvobotError(problem, Source.of(task.measures).place)
     own = {name: finite_score(value, task.measures) for name, value in measures.items()}
-    return behaviour_in(trial._episode, trial.positions) | own
+    return behaviour_in(episode, trial.positions) | own

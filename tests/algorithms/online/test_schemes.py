@@ -18,9 +18,9 @@ from tests.algorithms.online.worlds import (
 
 
 def live(scheme, rewards, heard, steps):
-    """Tell a scheme the same things at every tick."""
-    block = np.tile(np.array(rewards, np.float32), (scheme.settings.tick, 1))
-    for _ in range(0, steps, scheme.settings.tick):
+    """Tell a scheme the same things at every interval."""
+    block = np.tile(np.array(rewards, np.float32), (scheme.settings.interval, 1))
+    for _ in range(0, steps, scheme.settings.interval):
         scheme.tell(block, np.array(heard, np.int32))
 
 

@@ -56,7 +56,7 @@ def test_each_challenger_is_the_models_favourite_and_nothing_else_is_screened(se
         kinds.update(kind)
         model.asked.clear()
         world.install(scheme.ask())
-        begun = scheme.tell(world.advance(settings.tick), world.listen())["robot"]
+        begun = scheme.tell(world.advance(settings.interval), world.listen())["robot"]
     assert {TrialKind.CHALLENGER, TrialKind.REEVALUATION} <= kinds
     assert len(set(seeds)) == len(seeds)
 

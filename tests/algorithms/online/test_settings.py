@@ -49,7 +49,7 @@ def test_the_retests_of_a_good_enough_champion_can_be_averaged():
 
 
 @pytest.mark.parametrize(
-    ("settings", "tick"),
+    ("settings", "interval"),
     [
         (encapsulated(), 60),
         (encapsulated(early_stop_steps=20), 10),
@@ -57,8 +57,8 @@ def test_the_retests_of_a_good_enough_champion_can_be_averaged():
         (master(recovery_steps=0, evaluation_steps=50), 50),
     ],
 )
-def test_a_tick_divides_every_period(settings, tick):
-    assert settings.tick == tick
+def test_an_interval_divides_every_period(settings, interval):
+    assert settings.interval == interval
 
 
 @pytest.mark.parametrize("algorithm", ["mating", "gene-transfer", "medea"])

@@ -125,15 +125,15 @@ class SchemeDriver(Driver):
         return self._scheme.champions(np.arange(self.simulation.robots))
 
     def advance(self, steps: int | None = None) -> History:
-        """Run for `steps`, rounded up to whole ticks, or at most to the end of the run."""
-        stretches = [self._tick() for _ in self._ticks(steps)]
+        """Run for `steps`, rounded up to whole intervals, or at most to the end of the run."""
+        stretches = [self._run_interval() for _ in self._intervals(steps)]
         return History.joined(stretches) if stretches else self._nothing
 
     def watch(self, steps: int) -> Iterator[Moment]:
-        for _ in self._ticks(steps):
+        for _ in self._intervals(steps):
             self.simulation.install(self._scheme.ask())
             earned: list[Floats] = []
-            for left in reversed(range(self.settings.tick)):
+            for left in reversed(range(self.settings.interval)):
                 readings = self.simulation.advance(1)
                 earned.append(self._reward(readings))
                 history = self._nothing if left else self._tell(earned)
@@ -165,13 +165,14 @@ class SchemeDriver(Driver):
     def rescore(self, retest: Retest) -> None:
         self._scheme.rescore(retest)
 
-    def _ticks(self, steps: int | None) -> range:
+    def _intervals(self, steps: int | None) -> range:
         end = self.last_step if steps is None else min(self.step + steps, self.last_step)
-        return range(self.step, end, self.settings.tick)
+        return range(self.step, end, self.settings.interval)
 
-    def _tick(self) -> History:
+    def _run_interval(self) -> History:
         self.simulation.install(self._scheme.ask())
-        return self._tell(list(map(self._reward, in_blocks(self.simulation, self.settings.tick))))
+        blocks = in_blocks(self.simulation, self.settings.interval)
+        return self._tell(list(map(self._reward, blocks)))
 
     def _tell(self, blocks: list[Floats]) -> History:
         rewards = np.concatenate(blocks)

@@ -24,8 +24,8 @@ class HitSettings(DistributedSettings):
     transfer_share: Share = 0.8
 
     @property
-    def tick(self) -> int:
-        return math.gcd(super().tick, self.evaluation_steps)
+    def interval(self) -> int:
+        return math.gcd(super().interval, self.evaluation_steps)
 
 
 class Hit(Resident[HitSettings]):
@@ -41,15 +41,15 @@ class Hit(Resident[HitSettings]):
 
     def _prepare(self) -> None:
         super()._prepare()
-        ticks = self.settings.evaluation_steps // self.settings.tick
-        if 2 * ticks * self._robots > MAX_STORED_GENES:
+        intervals = self.settings.evaluation_steps // self.settings.interval
+        if 2 * intervals * self._robots > MAX_STORED_GENES:
             problem = "keeping so many robots' rewards for so long would take over 1 GB"
             raise EvobotError(f"{problem}; use fewer steps or robots", "evolution.evaluation_steps")
-        self._window = np.zeros((ticks, self._robots))  # the rewards of each, as a ring
+        self._window = np.zeros((intervals, self._robots))  # the rewards of each, as a ring
         self._ages = np.zeros(self._robots, np.int64)
         self._saved += ["_window", "_ages"]
 
-    def _after_tick(self, rewards: Floats) -> None:
+    def _after_interval(self, rewards: Floats) -> None:
         self._window[self.step // len(rewards) % len(self._window)] = rewards.sum(0, np.float64)
         self._ages += len(rewards)
         mature = np.flatnonzero(self._ages >= self.settings.trial_steps)
@@ -82,7 +82,7 @@ class Hit(Resident[HitSettings]):
         genome.clip(self._lowest, self._highest, out=genome)
 
     def _conclude(self, robots: Robots) -> None:
-        """Fitness is kept up to date at every tick."""
+        """Fitness is kept up to date at every interval."""
 
     def _propose(self, robots: Robots) -> None:
         """The genome stays."""

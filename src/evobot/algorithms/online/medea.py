@@ -57,7 +57,7 @@ class Medea(Resident[MedeaSettings]):
         self._saved += ["_heir_sigmas"] * bool(self.settings.sigma_step)
         self._saved += ["_tickets"] * (self.settings.inherit == "sender")
 
-    def _after_tick(self, rewards: Floats) -> None:
+    def _after_interval(self, rewards: Floats) -> None:
         self._messages[~self._powered] = 0
         self._rest(np.flatnonzero(~self._powered))
 

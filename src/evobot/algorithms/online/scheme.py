@@ -57,7 +57,7 @@ def retested(fitness: Floats, genomes: Floats, retest: Retest) -> Floats:
 
 
 class Scheme(ABC, Generic[OwnSettings]):
-    """`ask` for genomes, let them drive for `settings.tick` steps, and `tell` what happened.
+    """`ask` for genomes, let them drive for `settings.interval` steps, and `tell` what happened.
 
     Random numbers are drawn for all robots and indexed by robot, so that one robot's luck never
     depends on what the others are doing.
@@ -110,12 +110,12 @@ class Scheme(ABC, Generic[OwnSettings]):
 
     def tell(self, rewards: Floats, heard: Senders) -> Records:
         """Take steps × robots rewards, and whom each robot hears. Returns the trials that ended."""
-        expected = (self.settings.tick, self._robots)
+        expected = (self.settings.interval, self._robots)
         if rewards.shape != expected:
             raise ValueError(f"expected rewards of shape {expected}, but got {rewards.shape}")
         self.step += len(rewards)
         self._powered = heard != NO_POWER
-        self._after_tick(rewards)
+        self._after_interval(rewards)
         interval = self.settings.radio_interval
         if interval and self.step % interval == 0:
             listeners = np.flatnonzero(heard >= 0)
@@ -171,8 +171,8 @@ class Scheme(ABC, Generic[OwnSettings]):
     def _untested_since_change(self, robots: Robots) -> NDArray[np.bool_]:
         """Whether each robot's champion was last scored before the world's last change."""
 
-    def _after_tick(self, rewards: Floats) -> None:
-        """Take a tick's rewards. Only a scheme that acts within trials needs this."""
+    def _after_interval(self, rewards: Floats) -> None:
+        """Take an interval's rewards. Only a scheme that acts within trials needs this."""
 
     def _receive(self, listeners: Robots, senders: Robots) -> None:
         """Deliver radio messages. On board, only here may one robot's data reach another."""

@@ -53,7 +53,7 @@ class SchemeSettings(Settings):
         return None
 
     @property
-    def tick(self) -> int:
+    def interval(self) -> int:
         """The longest stretch of steps within which no robot ever has anything to decide."""
         return math.gcd(self.trial_steps, self.radio_interval or 0)
 
@@ -98,9 +98,9 @@ class ChallengeSettings(SchemeSettings):
         return self.screening is not None
 
     @property
-    def tick(self) -> int:
+    def interval(self) -> int:
         checks = (self.recovery_steps, self.early_stop_steps) if self.early_stop_steps else ()
-        return math.gcd(super().tick, *checks)
+        return math.gcd(super().interval, *checks)
 
     @model_validator(mode="after")
     def _check_trials(self) -> Self:

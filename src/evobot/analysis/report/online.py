@@ -30,7 +30,7 @@ from evobot.robot.geometry import Array
 from evobot.runs.online_history import HallMember, OnlineHistory
 from evobot.score import FAILED
 from evobot.worlds.arena.settings import ArenaEvent
-from evobot.worlds.modular.faults import Fault
+from evobot.worlds.modular.settings import Fault
 
 _TIME = "Simulated time (min)"
 _REWARD = "Mean reward"

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 
-from evobot.engine.lanes import WIDTH
+from evobot.engine.datatypes import WIDTH
 from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import Experiment
 from evobot.robot.robot import Robot

@@ -6,7 +6,8 @@ then after every `Rules.period` more; the ticks between two updates are a contro
 
 from enum import Enum
 
-from evobot.engine.lanes import Quaternion, Record, Single, Table, Vector, stage
+from evobot.engine.datatypes import Quaternion, Record, Single, Table, Vector
+from evobot.engine.lanes import stage
 from evobot.engine.mechanism import Hinge
 from evobot.engine.pack import Pack, origin_of
 from evobot.engine.scene import Scene, member_of
@@ -29,14 +30,10 @@ class Ending(Enum):
 
     @property
     def is_failure(self) -> bool:
-        return self not in (
-            Ending.COMPLETED,
-            Ending.STOPPED,
-            Ending.BURNOUT,
-            Ending.FELL,
-            Ending.ARRIVED,
-        )
+        return self in _FAILURES
 
+
+_FAILURES = Ending.ACCELERATION, Ending.COLLISION, Ending.OVERLAP, Ending.UNSTABLE, Ending.CROWDED
 
 RUNNING = -1
 
@@ -113,8 +110,8 @@ class Agent(Record):
     intensities: Table[float]  # Of its world's lights.
     strikes: Table[Strike]  # In the order of their steps.
     abyss: float  # Its root is below all ground when it is further than this along gravity.
-    goal: Vector  # The centre of its target,
-    goal_radius: float  # which is 0 if it has none.
+    target: Vector  # The centre of the place that it is to reach,
+    target_radius: float  # which is 0 if it has none.
 
     # State.
     seed: int
@@ -122,7 +119,7 @@ class Agent(Record):
     ending: int
     is_due: int  # Whether its sensors have been read, and its motors await a command.
     struck: int  # How many of the strikes.
-    targets: Table[float]  # For each motor, those in the burnout window, the newest first.
+    motor_history: Table[float]  # Each motor's targets in the burnout window, the newest first.
     lands_at: int  # The tick before which it is known not to be falling.
     steps_on_back: int
     rescues: int

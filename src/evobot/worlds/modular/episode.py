@@ -1,12 +1,13 @@
 """One robot's time in its world: a trial, or a life. How it is advanced changes nothing."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.engine.lanes import WIDTH
+from evobot.engine.datatypes import WIDTH
 from evobot.errors import EvobotError
 from evobot.robot.geometry import Array
 from evobot.score import LightChange
@@ -192,6 +193,15 @@ class Episode:
             centre[:] = position
             scene.wake(self._world)
 
+    def repeat_light_changes(self, changes: Sequence[LightChange]) -> float:
+        """Make those of a scored trial's changes that are now due. Returns the tick of the next."""
+        while len(self.light_changes) < len(changes):
+            change = changes[len(self.light_changes)]
+            if change.steps > self.ticks:
+                return change.steps
+            self.set_light(change.light, np.array(change.position), change.intensity)
+        return math.inf
+
     def stop(self) -> None:
         if self.ending is None:
             self.agent.put(ending=Ending.STOPPED.value)
@@ -225,6 +235,5 @@ def record(episodes: Sequence[Episode], ticks: int) -> list[Snapshots]:
     finally:
         for episode in episodes:
             episode.agent.put(snapshots=_NO_SNAPSHOTS)
-    return [
-        film[: one.ticks - first] for film, one, first in zip(films, episodes, firsts, strict=True)
-    ]
+    taken = (episode.ticks - first for episode, first in zip(episodes, firsts, strict=True))
+    return [film[:length] for film, length in zip(films, taken, strict=True)]

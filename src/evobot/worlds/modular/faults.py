@@ -1,58 +1,62 @@
-"""Faults on a timetable: `[[world.faults]]`, and what each does to a robot or its world."""
+"""What a world's faults do when they strike. No brain is told."""
 
 import math
-from typing import Annotated, Literal, Self
 
-from pydantic import Field, StrictStr, model_validator
+from evobot.engine.datatypes import Table, where
+from evobot.engine.lanes import stage
+from evobot.errors import located
+from evobot.robot.robot import Robot, motor_kinds
+from evobot.worlds.modular.agent import Agent, Batch, Strike, body_of, step_of
+from evobot.worlds.modular.model import TORQUE
+from evobot.worlds.modular.settings import ModularSettings
 
-from evobot.errors import EvobotError, quoted, suggestion
-from evobot.robot.robot import Robot
-from evobot.settings import NonNegative, SettingError, Settings, Whole
+_JAMMED = 100.0
+"""The torque that a jammed motor holds, in N·m: far more than any robot can put on it."""
+_LIMP = 0.01
+"""What a limp motor's gears still hold, as a share of its strength."""
 
-_VERBS = {"jam": "jams", "limp": "goes limp", "dead-sensor": "goes dead"}
+_MOTOR, _SENSOR, _FRICTION = range(3)
+_NO_STRIKES = Strike.table(0)
 
 
-class Fault(Settings):
-    """From `time` seconds into a life, and for good. It strikes one `robot`, or else all."""
-
-    time: NonNegative = 0.0
-    kind: Literal["jam", "limp", "dead-sensor", "friction"]
-    part: StrictStr | None = None
-    robot: Whole | None = None
-    friction: Annotated[float, Field(strict=True, ge=0.01, le=100)] | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.kind == "friction":
-            self.refuse_unused("part", "robot", because="the friction changes everywhere")
-            if self.friction is None:
-                raise SettingError("friction", "the fault needs the new friction; give it")
+def timetable(robot: Robot, world: ModularSettings, number: int) -> Table[Strike]:
+    """For the robot that has this number in its world."""
+    if not world.faults:
+        return _NO_STRIKES
+    rows: list[tuple[int, int, int, float]] = []
+    for place, fault in enumerate(world.faults):
+        with located(f"world.faults.{place}.part"):
+            victims = fault.victims(robot) if fault.robot in (None, number) else []
+        step = fault.striking_step(world.control_step)
+        if fault.friction is not None:
+            rows.append((step, _FRICTION, 0, fault.friction))
+        elif fault.kind == "dead-sensor":
+            rows += [(step, _SENSOR, sensor, 0.0) for sensor in victims]
         else:
-            self.refuse_unused("friction", because=f"the fault's kind is {self.kind!r}")
-            if self.part is None:
-                raise SettingError("part", "the fault needs a part to strike; give its id")
-        return self
+            limp = [_LIMP * world.motor_strength * TORQUE[kind] for kind in motor_kinds(robot)]
+            rows += [
+                (step, _MOTOR, n, _JAMMED if fault.kind == "jam" else limp[n]) for n in victims
+            ]
+    rows.sort(key=lambda row: row[0])
+    columns = zip(Strike.fields, zip(*rows, strict=True), strict=False)
+    return Strike.table(len(rows), **dict(columns))
 
-    def __str__(self) -> str:
-        victim = self.part if self.robot is None else f"robot {self.robot}'s {self.part}"
-        if self.kind == "friction":
-            return f"the friction becomes {self.friction:g}"
-        return f"{victim} {_VERBS[self.kind]}"
 
-    def striking_step(self, control_step: float) -> int:
-        """The first control step that it affects."""
-        return math.ceil(round(self.time / control_step, 6))
-
-    def victims(self, robot: Robot) -> list[int]:
-        """The numbers of the motors or sensors struck: all of a part's, or the one so labelled."""
-        if self.kind == "friction":
-            return []
-        layout, is_sensor = robot.brain.layout, self.kind == "dead-sensor"
-        labels = robot.sensors if is_sensor else robot.motors
-        parts = [address.part for address in (layout.inputs if is_sensor else layout.outputs)]
-        pairs = zip(parts, labels, strict=True)
-        if struck := [number for number, names in enumerate(pairs) if self.part in names]:
-            return struck
-        problem = f"the robot has no {'sensor' if is_sensor else 'motor'} {quoted(self.part)}"
-        hint = suggestion(str(self.part), dict.fromkeys(parts)) if parts else "remove the fault"
-        raise EvobotError(f"{problem}; {hint}")
+@stage
+def strike(batch: Batch, agent: Agent) -> None:
+    """Apply the faults that are due."""
+    while agent.struck < len(agent.strikes):
+        due, body = agent.strikes[agent.struck], body_of(batch, agent)
+        if due.step > step_of(batch, agent):
+            return
+        agent.struck, body.idle_steps = agent.struck + 1, 0
+        if due.kind == _SENSOR:
+            agent.channels[due.victim].is_dead = 1
+        elif due.kind == _MOTOR:
+            drive = agent.drives[due.victim]
+            link = body.links[drive.link]
+            drive.is_dead, link.strength, link.target = 1, due.value, math.nan
+        else:
+            for pack in batch.scene.packs:
+                pack.friction = where(pack.world == agent.world, due.value, pack.friction)
+                pack.idle_steps = where(pack.world == agent.world, 0, pack.idle_steps)

@@ -3,7 +3,8 @@
 import math
 
 from evobot.engine.algebra import cross, norm
-from evobot.engine.lanes import Table, lane, section, stage
+from evobot.engine.datatypes import Table
+from evobot.engine.lanes import lane, section, stage
 from evobot.engine.pack import ITSELF, OBSTACLE, Pack, Touch
 from evobot.engine.scene import CROWDED
 from evobot.worlds.modular.agent import RUNNING, Agent, Batch, Ending, Rules, body_of

@@ -28,19 +28,19 @@ from evobot.worlds.modular.agent import (
     step_of,
 )
 from evobot.worlds.modular.falling import CHECK_INTERVAL, is_lost, is_safe
+from evobot.worlds.modular.faults import strike
 from evobot.worlds.modular.guards import UNSTABLE_SPEED, failure
-from evobot.worlds.modular.injuries import strike
 from evobot.worlds.modular.motors import command, most_reversals
-from evobot.worlds.modular.noise import SENSORS, normal
+from evobot.worlds.modular.noise import SENSOR_NOISE, normal
 from evobot.worlds.modular.odometry import add_step, measure
 from evobot.worlds.modular.sensors.registry import read
 from evobot.worlds.modular.snapshot import write_snapshot
 from evobot.worlds.modular.targets import has_arrived
 
-# How `run` is to treat the brains.
 EAGER, LAZY, OUTSIDE, LOOK = range(4)
-"""A brain is updated as soon as its sensors are read; or only before the next tick; or not at all,
-because `Agent.actions` has been filled in; or nothing moves, and a snapshot is taken."""
+"""How `run` treats the brains. Each is updated as soon as its sensors are read; or only before the
+next tick; or not at all, because `Agent.actions` has been filled in; or nothing moves, and a
+snapshot is taken."""
 
 # Why it returns.
 DONE, NO_STEP, REQUEST = range(3)
@@ -143,12 +143,10 @@ def _finish_step(batch: Batch, agent: Agent) -> None:
             measure(batch, agent, net, agent.motion[_row(batch, agent) - 1])
     if not batch.rules.last_tick:
         _watch_life(batch, agent)
-    noise, inputs = batch.rules.sensor_noise, agent.neurons.inputs
+    noise, inputs, now = batch.rules.sensor_noise, agent.neurons.inputs, step_of(batch, agent)
     for number in range(len(agent.channels)):
         channel = agent.channels[number]
-        gain = (
-            1 + noise * normal(agent.seed, step_of(batch, agent), SENSORS, number) if noise else 1.0
-        )
+        gain = 1 + noise * normal(agent.seed, now, SENSOR_NOISE, number) if noise else 1.0
         inputs[number] = 0.0 if channel.is_dead else read(batch, agent, channel) * gain
 
 
@@ -168,7 +166,7 @@ def _act(batch: Batch, agent: Agent, mode: int) -> None:
             agent.actions[row * motors + motor] = action
     for sensor in range(len(neurons.inputs) if is_logged else 0):
         agent.inputs[row * len(neurons.inputs) + sensor] = neurons.inputs[sensor]
-    if len(agent.targets) and most_reversals(agent) > rules.reversals and not agent.is_scout:
+    if len(agent.motor_history) and most_reversals(agent) > rules.reversals and not agent.is_scout:
         agent.ending = _BURNOUT
 
 
@@ -180,10 +178,10 @@ def _action(value: float) -> float:
 @stage
 def _watch_trial(batch: Batch, agent: Agent) -> None:
     is_last = agent.ticks == batch.rules.last_tick and not agent.is_scout
-    if agent.is_scout:
-        agent.request = (
-            LOST if is_lost(batch, agent) else LANDED if is_safe(batch, agent) else NOTHING
-        )
+    if agent.is_scout and is_lost(batch, agent):
+        agent.request = LOST
+    elif agent.is_scout:
+        agent.request = LANDED if is_safe(batch, agent) else NOTHING
     elif agent.abyss < math.inf and _is_check_due(batch, agent):
         agent.request = NOTHING if is_safe(batch, agent) else IN_FLIGHT
     if is_last:

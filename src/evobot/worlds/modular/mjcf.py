@@ -10,9 +10,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from evobot.errors import EvobotError
-from evobot.robot.assembly import PlacedPart, assemble, solids_of
+from evobot.robot.assembly import assemble, solids_of
 from evobot.robot.body import Body
-from evobot.robot.catalogue import Sensor
 from evobot.robot.geometry import Array, Joint, Solids
 from evobot.worlds.modular.model import TORQUE, sunk_plates
 from evobot.worlds.modular.settings import LIGHT_RADIUS, Light, ModularSettings, Obstacle
@@ -24,6 +23,7 @@ _FITTED_AT = 0.005
 """The time step of that fit. Longer steps get softer contacts, or they would be unstable."""
 
 _RIGID = 'solimpfriction="0.9999 0.9999"'
+_NO_SURFACE = 'contype="0" conaffinity="0"'
 
 _THREE = "%.12g %.12g %.12g"
 _BOX, _CYLINDER = f'type="box" size="{_THREE}"', 'type="cylinder" size="%.12g %.12g"'
@@ -36,40 +36,30 @@ _SCENERY = 1
 def mjcf(
     body: Body, world: ModularSettings, obstacles: Iterable[Obstacle], lights: Iterable[Light]
 ) -> str:
-    parts, obstacles = assemble(body), tuple(obstacles)
-    robots = (_robot(body, world, robot) for robot in range(world.robots))
-    pads = (pad for robot in range(world.robots) for pad in _touch_sensors(parts, prefix(robot)))
+    obstacles = tuple(obstacles)
     return f"""<mujoco>
 <compiler discardvisual="true" boundinertia="1e-12"/>
-<size memory="{64 + world.robots * len(parts) + len(obstacles) // 4}M"/>
+<size memory="{64 + len(body.parts) + len(obstacles) // 4}M"/>
 <option timestep="{world.time_step}" gravity="{numbers(world.gravity)}" jacobian="sparse">
-<flag filterparent="disable" autoreset="disable" island="disable"/>
+<flag filterparent="disable" island="disable"/>
 </option>
 <default><geom {_contact(world)}/></default>
 <asset>{_height_map(world.terrain)}</asset>
 <worldbody>
 {_ground(world.terrain)}
-{"".join(robots)}
+{_robot(body, world)}
 {"".join(_obstacles(obstacles))}
 {"".join(_light(number, light) for number, light in enumerate(lights))}
 </worldbody>
-<sensor>{"".join(pads)}{"".join(_collision_sensors(world, obstacles))}</sensor>
 </mujoco>"""
-
-
-def prefix(robot: int) -> str:
-    """What the names of a robot's elements begin with. Most worlds have only the first."""
-    return f"robot{robot}." if robot else ""
 
 
 def _contact(world: ModularSettings) -> str:
     rate = min(1, _FITTED_AT / world.time_step)
-    spring = (
-        f'solref="{-_STIFFNESS * rate**2} {-_DAMPING * rate}" solimp="{_IMPEDANCE} {_IMPEDANCE}"'
-    )
+    spring = f'solref="{-_STIFFNESS * rate**2} {-_DAMPING * rate}"'
     # A pyramid with next to no friction is ill-conditioned; one dimension has none at all.
     grip = f'friction="{world.friction} 0 0"' if world.friction > 1e-3 else 'condim="1"'
-    return f"{spring} {grip}"
+    return f'{spring} solimp="{_IMPEDANCE} {_IMPEDANCE}" {grip}'
 
 
 def numbers(values: Array | Iterable[float]) -> str:
@@ -89,25 +79,24 @@ def _group(number: int) -> str:
     return f'contype="{number}" conaffinity="{0x7FFFFFFF ^ number}"'
 
 
-def _robot(body: Body, world: ModularSettings, robot: int) -> str:
+def _robot(body: Body, world: ModularSettings) -> str:
     parts, solids = assemble(body), _forms_and_poses(solids_of(body)[0])
-    own, first_group = prefix(robot), _SCENERY + 1 + robot * len(parts)
     inside: defaultdict[int, list[str]] = defaultdict(list, {0: ["<freejoint/>"]})
     parent_of: dict[int, int] = {}
     for number, (placed, sunk) in enumerate(zip(parts, sunk_plates(body), strict=True)):
         for index, joint in enumerate(placed.joints):
-            inside[joint.link].append(_joint(f"{own}joint{number}.{index}", joint, world))
+            inside[joint.link].append(_joint(f"joint{number}.{index}", joint, world))
             parent_of[joint.link] = joint.parent_link
         for index, shape in enumerate(placed.part.geometry.shapes):
-            group = 'contype="0" conaffinity="0"' if index in sunk else _group(first_group + number)
+            group = _NO_SURFACE if index in sunk else _group(_SCENERY + 1 + number)
             solid = f'{" ".join(next(solids))} mass="{shape.mass * world.mass_scale:.12g}"'
             inside[placed.links[shape.link]].append(
-                f'<geom name="{own}shape{number}.{index}" {solid} {group}/>\n'
+                f'<geom name="shape{number}.{index}" {solid} {group}/>\n'
             )
     # Children were met after their parents, so this folds the tree up from its leaves.
     for link, parent in reversed(parent_of.items()):
-        inside[parent].append(_link(f"{own}link{link}", inside[link]))
-    return _link(f"{own}link0", inside[0])
+        inside[parent].append(_link(f"link{link}", inside[link]))
+    return _link("link0", inside[0])
 
 
 def _link(name: str, elements: list[str]) -> str:
@@ -119,21 +108,6 @@ def _joint(name: str, joint: Joint, world: ModularSettings) -> str:
     if joint.motor:
         line += f' frictionloss="{TORQUE[joint.motor] * world.motor_strength}" {_RIGID}'
     return f'<joint name="{name}" {line}/>\n'
-
-
-def _touch_sensors(parts: tuple[PlacedPart, ...], own: str) -> Iterator[str]:
-    for number, placed in enumerate(parts):
-        if placed.part.type.sensor is Sensor.TOUCH:
-            for pad in range(2):
-                shape = f"{own}shape{number}.{pad + 1}"
-                yield f'<contact name="{own}touch{number}.{pad}" geom1="{shape}"/>'
-
-
-def _collision_sensors(world: ModularSettings, obstacles: tuple[Obstacle, ...]) -> Iterator[str]:
-    if world.limits.forbid_collisions and obstacles:
-        movable = [f"obstacle{n}" for n, obstacle in enumerate(obstacles) if obstacle.is_movable]
-        for name in ("walls", *movable):
-            yield f'<contact name="collision.{name}" subtree1="link0" body2="{name}"/>'
 
 
 def _height_map(terrain: Terrain) -> str:
@@ -151,9 +125,8 @@ def _height_map(terrain: Terrain) -> str:
 def _ground(terrain: Terrain) -> str:
     if terrain.kind == "empty":
         return ""
-    form = (
-        'type="plane" size="0 0 1"' if terrain.kind == "flat" else 'type="hfield" hfield="terrain"'
-    )
+    is_flat = terrain.kind == "flat"
+    form = 'type="plane" size="0 0 1"' if is_flat else 'type="hfield" hfield="terrain"'
     return f"<geom {form} {_group(_SCENERY)}/>"
 
 

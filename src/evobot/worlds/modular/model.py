@@ -1,11 +1,12 @@
 """A body as the engine takes it, and where on that each part is."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
-from evobot.engine.lanes import Matrix, Quaternion, Record, Table, Vector
+from evobot.engine.datatypes import Matrix, Quaternion, Record, Table, Vector
 from evobot.engine.mechanism import Hinge, Mechanism, Piece
 from evobot.errors import EvobotError
 from evobot.robot.assembly import frames_of, links_of, solids_of
@@ -41,13 +42,11 @@ class Model:
     Attributes:
         mechanism: With a link for each joint, and a group of pieces for each part.
         mounts: One for each part.
-        first_joints: For each part, the engine's link that its first joint turns.
         links: For each of the assembly's links, the engine's.
     """
 
     mechanism: Mechanism
     mounts: Table[Mount]
-    first_joints: list[int]
     links: Table[int]
 
 
@@ -80,7 +79,7 @@ def model_of(body: Body) -> Model:
         first_joint=first_joints,
     )
     links = np.array([link_of[link] for link in range(len(link_of))], np.int64)
-    return Model(Mechanism(hinges, pieces), mounts, first_joints, links)  # type: ignore[arg-type]
+    return Model(Mechanism(hinges, pieces), mounts, links)  # type: ignore[arg-type]
 
 
 def size_of(body: Body) -> tuple[int, int]:
@@ -141,6 +140,5 @@ def sunk_plates(body: Body) -> list[tuple[int, ...]]:
 def _plates(geometry: Geometry, *chosen: bool) -> tuple[int, ...]:
     """A part's first shape is the plate towards its parent, and its second that to its child."""
     shapes = zip(geometry.shapes, chosen, strict=False)
-    return tuple(
-        n for n, (s, wanted) in enumerate(shapes) if wanted and s.size[0] == PLATE_THICKNESS
-    )
+    is_sunk = (is_chosen and shape.size[0] == PLATE_THICKNESS for shape, is_chosen in shapes)
+    return tuple(itertools.compress(itertools.count(), is_sunk))

@@ -3,9 +3,10 @@
 import math
 
 from evobot.engine.algebra import clamp
-from evobot.engine.lanes import Table, section, stage
+from evobot.engine.datatypes import Table
+from evobot.engine.lanes import section, stage
 from evobot.worlds.modular.agent import Agent, Batch, body_of, step_of
-from evobot.worlds.modular.noise import MOTORS, uniform
+from evobot.worlds.modular.noise import MOTOR_NOISE, uniform
 
 SERVO_RANGE = math.pi / 4
 ROTATION_SPEED = 2 * math.pi
@@ -16,10 +17,9 @@ BURNOUT_WINDOW = 0.5
 def command(batch: Batch, agent: Agent, motor: int, action: float) -> None:
     """An action is from −1 to 1. With NaN the motor holds still."""
     drive, output = agent.drives[motor], (action + 1) / 2
-    if batch.rules.motor_noise:
-        output *= 1 + batch.rules.motor_noise * uniform(
-            agent.seed, step_of(batch, agent), MOTORS, motor
-        )
+    noise = batch.rules.motor_noise
+    if noise:
+        output *= 1 + noise * uniform(agent.seed, step_of(batch, agent), MOTOR_NOISE, motor)
     drive.output = math.nan if drive.is_dead else output
     reach = SERVO_RANGE if drive.is_servo else ROTATION_SPEED
     target = math.nan if math.isnan(drive.output) else clamp(2 * output - 1, 1.0) * reach
@@ -31,8 +31,8 @@ def command(batch: Batch, agent: Agent, motor: int, action: float) -> None:
 
 @stage
 def _targets(agent: Agent, motor: int) -> Table[float]:
-    window = len(agent.targets) // len(agent.drives)
-    return section(agent.targets, motor * window, window)
+    window = len(agent.motor_history) // len(agent.drives)
+    return section(agent.motor_history, motor * window, window)
 
 
 @stage

@@ -4,6 +4,7 @@ MuJoCo finds the contacts and the motion. After each tick they are copied into a
 is never stepped, and from which sensors, limits, tasks and replays read as they always do.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 
 from evobot.compiled import compiled
 from evobot.engine.algebra import matrix_of
+from evobot.engine.datatypes import WIDTH, Quaternion, Vector
 from evobot.engine.dynamics import locate
-from evobot.engine.lanes import WIDTH, Quaternion, Vector, lane
+from evobot.engine.lanes import lane
 from evobot.engine.pack import BALL, FEATURES, GROUND, ITSELF, OBSTACLE, Pack, velocity_at
 from evobot.engine.scene import CROWDED, EXPLODED, MAX_CONTACTS
 from evobot.engine.solver import SERVO_GAIN
@@ -31,6 +33,14 @@ from evobot.worlds.simulation import State
 
 with needs_extra("mujoco", 'world.engine = "mujoco"'):
     import mujoco
+
+OLDEST = (3, 1, 6)
+if tuple(map(int, re.findall(r"\d+", mujoco.__version__))) < OLDEST:
+    raise EvobotError(
+        f"MuJoCo {mujoco.__version__} is too old, and {'.'.join(map(str, OLDEST))} is needed; "
+        'run: pip install "evobot[mujoco]"',
+        "world.engine",
+    )
 
 PHYSICS = f"MuJoCo {mujoco.__version__}"
 

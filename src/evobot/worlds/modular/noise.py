@@ -4,11 +4,11 @@ import numpy as np
 
 from evobot.engine.lanes import stage
 
-SENSORS, MOTORS, ODOMETER = range(3)
+SENSOR_NOISE, MOTOR_NOISE, ODOMETER_NOISE = range(3)
+"""What a number can be drawn for."""
 
-_GOLDEN, _FIRST, _SECOND = map(
-    np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
-)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 @stage
@@ -22,9 +22,8 @@ def _mixed(state: np.uint64) -> np.uint64:
 
 @stage
 def _bits(seed: int, step: int, purpose: int, number: int) -> np.uint64:
-    return _mixed(
-        _mixed(_mixed(np.uint64(seed)) + np.uint64(step)) + np.uint64(4 * number + purpose)
-    )
+    of_step = _mixed(_mixed(np.uint64(seed)) + np.uint64(step))
+    return _mixed(of_step + np.uint64(4 * number + purpose))
 
 
 @stage

@@ -4,11 +4,12 @@ import math
 
 from evobot.elementary import angle_of
 from evobot.engine.algebra import conjugate, norm, product
-from evobot.engine.lanes import Quaternion, Vector, stage
+from evobot.engine.datatypes import Quaternion, Vector
+from evobot.engine.lanes import stage
 from evobot.engine.pack import FEATURES, origin_of
 from evobot.worlds.modular.agent import Agent, Batch, Motion, body_of, step_of
 from evobot.worlds.modular.guards import is_outward, touches_of
-from evobot.worlds.modular.noise import ODOMETER, normal
+from evobot.worlds.modular.noise import ODOMETER_NOISE, normal
 
 WINDOW = 2.0
 """Speeds are net, over so many seconds: longer than a stride, so that shaking earns nothing."""
@@ -19,10 +20,8 @@ def add_step(batch: Batch, agent: Agent) -> Vector:
     """Add a control step to the robot's totals, and return its net speeds: X, Y and turning."""
     body, step, rules = body_of(batch, agent), step_of(batch, agent), batch.rules
     root, position = body.links[0], origin_of(body)
-    moved, turn = (
-        position - agent.last_position,
-        product(root.orientation, conjugate(agent.last_orientation)),
-    )
+    moved = position - agent.last_position
+    turn = product(root.orientation, conjugate(agent.last_orientation))
     if root.turn.z.z > 0:  # On its back, a robot has no heading.
         agent.turned += change_of_heading(agent.last_orientation, root.orientation)
     agent.last_position, agent.last_orientation = position, root.orientation
@@ -32,10 +31,8 @@ def add_step(batch: Batch, agent: Agent) -> Vector:
     agent.distance += norm(Vector(moved.x, moved.y, 0))
     agent.upright += root.turn.z.z
     _count_grounded(batch, agent)
-    oldest = step % len(agent.trail)
-    net = (agent.odometer - agent.trail[oldest]) / (
-        len(agent.trail) * rules.period * rules.time_step
-    )
+    oldest, seconds = step % len(agent.trail), len(agent.trail) * rules.period * rules.time_step
+    net = (agent.odometer - agent.trail[oldest]) / seconds
     agent.trail[oldest] = agent.odometer
     return net
 
@@ -55,10 +52,8 @@ def measure(batch: Batch, agent: Agent, net: Vector, motion: Motion) -> None:
 
 @stage
 def _gain(batch: Batch, agent: Agent, reading: int) -> float:
-    noise = batch.rules.sensor_noise
-    return (
-        normal(agent.seed, step_of(batch, agent), ODOMETER, reading) * noise + 1 if noise else 1.0
-    )
+    noise, step = batch.rules.sensor_noise, step_of(batch, agent)
+    return normal(agent.seed, step, ODOMETER_NOISE, reading) * noise + 1 if noise else 1.0
 
 
 @stage

@@ -76,8 +76,8 @@ def _place(body: Body, world: ModularSettings, *starts: Start) -> Placement:
     obstacles, lights = world.obstacles, world.lights
     if not (obstacles or lights):
         return Placement(frames, (), (), blocked=False)
-    sites = (_Site(body, world, *pair) for pair in zip(frames, starts, strict=True))
-    frames, in_each_way = zip(*(_stand(site, world) for site in sites), strict=True)
+    around = (_Surroundings(body, world, *pair) for pair in zip(frames, starts, strict=True))
+    frames, in_each_way = zip(*(_stand(near, world) for near in around), strict=True)
     in_the_way = np.any(in_each_way, axis=0)
     if world.on_overlap != "remove" or not in_the_way.any():
         return Placement(frames, obstacles, lights, blocked=bool(in_the_way.any()))
@@ -92,19 +92,19 @@ def _place(body: Body, world: ModularSettings, *starts: Start) -> Placement:
     )
 
 
-def _stand(site: "_Site", world: ModularSettings) -> tuple[Frame, Flags]:
+def _stand(near: "_Surroundings", world: ModularSettings) -> tuple[Frame, Flags]:
     """The root's frame, and whether each obstacle, then each light, is still in its way."""
-    origin, axes = site.frame
-    in_the_way = site.touched(lift=0.0)
+    origin, axes = near.frame
+    in_the_way = near.touched(lift=0.0)
     if world.on_overlap in ("remove", "fail") or not in_the_way.any():
-        return site.frame, in_the_way
+        return near.frame, in_the_way
     if world.on_overlap == "elevate" and world.overlap_test == "bounding-boxes":
-        height = site.highs[in_the_way, 2].max() + DROP - site.bottom  # Only once, as in RoboGen.
+        height = near.highs[in_the_way, 2].max() + DROP - near.bottom  # Only once, as in RoboGen.
         return Frame(np.append(origin[:2], height), axes), np.zeros_like(in_the_way)
     lift = 0.0
-    while lifts := site.lifts_over(in_the_way, lift):
+    while lifts := near.lifts_over(in_the_way, lift):
         lift = max(lifts) + DROP
-        in_the_way = site.touched(lift)
+        in_the_way = near.touched(lift)
     return Frame(origin + lift * Z, axes), in_the_way
 
 
@@ -132,7 +132,7 @@ def _standing_height(body: Body, world: ModularSettings, start: Start) -> float:
     return float((np.maximum(beneath, float(ground["lowest"])) - lows[:, 2]).max())
 
 
-class _Site:
+class _Surroundings:
     """A robot on the ground at a start, among things: the obstacles, and then the lights."""
 
     def __init__(self, body: Body, world: ModularSettings, frame: Frame, start: Start) -> None:

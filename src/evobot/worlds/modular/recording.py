@@ -1,6 +1,5 @@
 """Scored trials as arrays, made by going through them again without their task."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -73,14 +72,11 @@ class _Tape:
         self.episode, self._ticks = episode, [*range(1, course.ticks, stride), course.ticks]
         self._snapshots = np.empty(len(self._ticks), episode.snapshot_type)
         self._lights = np.empty((len(self._ticks), *episode.light_positions.shape))
-        self._changes, self._frame = defaultdict(list), 0
-        for change in course.light_changes:
-            self._changes[change.steps].append(change)
-        self.end, self.stops = course.ticks, {*self._ticks, *self._changes}
+        self._changes, self._frame, self.end = course.light_changes, 0, course.ticks
+        self.stops = {*self._ticks, *(change.steps for change in self._changes)}
 
     def visit(self, tick: int) -> None:
-        for change in self._changes.get(tick, ()):
-            self.episode.set_light(change.light, np.array(change.position), change.intensity)
+        self.episode.repeat_light_changes(self._changes)
         if tick == self._ticks[self._frame]:
             self._snapshots[self._frame] = self.episode.snapshot()
             self._lights[self._frame] = self.episode.light_positions

@@ -1,6 +1,5 @@
 """Going through a scored trial again, step by step, without its task."""
 
-from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,21 +19,12 @@ def replay(episode: Episode, trial: TrialScore) -> Iterator[np.void]:
 
 def replay_in_stretches(episode: Episode, trial: TrialScore, longest: int) -> Iterator[Snapshots]:
     """Likewise, but many times faster, by yielding up to `longest` snapshots at a time."""
-    changes = deque(trial.light_changes)
-
-    def change_lights() -> None:
-        while changes and changes[0].steps <= episode.ticks:
-            change = changes.popleft()
-            episode.set_light(change.light, np.array(change.position), change.intensity)
-
-    change_lights()
+    next_change = episode.repeat_light_changes(trial.light_changes)
     left = round(trial.time / episode.world.time_step)
     while left > 0:
-        film = episode.record(
-            min(left, longest, changes[0].steps - episode.ticks if changes else left)
-        )
+        film = episode.record(int(min(left, longest, next_change - episode.ticks)))
         if not len(film):  # Another physics scored it, and there it lasted longer.
             film = np.array([episode.snapshot()])
         left -= len(film)
-        change_lights()
+        next_change = episode.repeat_light_changes(trial.light_changes)
         yield film

@@ -20,13 +20,10 @@ def rescue(batch: Batch, copy: WorldCopy, group: list[Agent], number: int) -> No
     if agent["request"] == IN_TROUBLE:
         _put_everything_back(batch, copy, group)
         return
-    frame = (
-        copy.placement.frames[number] if agent["request"] == LOST else _upright(copy, agent, number)
-    )
+    is_lost = agent["request"] == LOST
+    frame = copy.placement.frames[number] if is_lost else _upright(copy, agent, number)
     position, room = frame.position.copy(), span(body)
-    others = np.array([other["last_position"] for other in group if other is not agent]).reshape(
-        -1, 3
-    )
+    others = np.delete([other["last_position"] for other in group], number, axis=0)
     is_near = np.linalg.norm(others[:, :2] - position[:2], axis=1) < room
     position[2] = (others[is_near, 2] + room).max(initial=position[2])
     _stand(batch, agent, Frame(position, frame.axes))
@@ -48,9 +45,8 @@ def _upright(copy: WorldCopy, agent: Agent, number: int) -> Frame:
     ahead, left = 1 - 2 * (y * y + z * z), 2 * (x * y + w * z)
     heading = math.degrees(angle_of(abs(ahead) + 1e-12, left))
     position = tuple(agent["last_position"][:2].tolist())
-    here = Start.model_construct(
-        position=position, heading=heading if ahead >= 0 else 180 - heading
-    )
+    heading = heading if ahead >= 0 else 180 - heading
+    here = Start.model_construct(position=position, heading=heading)
     scenery = {"on_overlap": "elevate", "obstacles": copy.placement.obstacles}
     return place(copy.robots[number].body, copy.world.model_copy(update=scenery), here).frame
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evobot.engine.lanes import WIDTH, Table
+from evobot.engine.datatypes import WIDTH, Table
 from evobot.engine.scene import Member, Scene
 from evobot.engine.solver import Solver
 from evobot.robot.body import Body
@@ -31,7 +31,7 @@ from evobot.worlds.modular.agent import (
     Rules,
 )
 from evobot.worlds.modular.falling import abyss_of
-from evobot.worlds.modular.injuries import timetable
+from evobot.worlds.modular.faults import timetable
 from evobot.worlds.modular.model import model_of
 from evobot.worlds.modular.motors import BURNOUT_WINDOW
 from evobot.worlds.modular.placement import Placement
@@ -142,14 +142,14 @@ def _agent(copy: WorldCopy, number: int, is_life: bool) -> Agent:
         abyss=abyss_of(body, world, copy.placement),
         seed=copy.seeds[number],
         ending=Ending.OVERLAP.value if copy.placement.blocked else RUNNING,
-        targets=np.array([math.nan] * (window * len(drives))),
+        motor_history=np.array([math.nan] * (window * len(drives))),
         trail=np.zeros((max(1, round(odometry.WINDOW / world.control_step)), 3)),
         grounded=np.zeros(len(body.parts), np.int64),
         last_grounded=np.zeros(len(body.parts), np.int64),
         path=np.empty((0 if is_life else world.steps, 3)),
     )
     if target and world.targets:
-        agent.put(goal=(*target, 0.0), goal_radius=world.targets.radius)
+        agent.put(target=(*target, 0.0), target_radius=world.targets.radius)
     return agent
 
 
@@ -163,7 +163,8 @@ def _wiring(body: Body, layout: Layout) -> tuple[Table[Channel], Table[Drive]]:
         part=[body.index[address.part] for address in layout.inputs],
         number=[one.place for one in inputs],
     )
-    links = [model.first_joints[body.index[part]] + n for part, n in layout.outputs]
+    first_joints = model.mounts["first_joint"].tolist()
+    links = [first_joints[body.index[part]] + n for part, n in layout.outputs]
     is_servo = model.mechanism.hinges["servo_speed"].take(links) > 0
     return channels, Drive.table(len(links), link=links, is_servo=is_servo)
 
@@ -197,7 +198,7 @@ def changing(agent: Agent) -> dict[str, NDArray[Any]]:
         "dead_sensors": agent.channels["is_dead"],
         "dead_motors": agent.drives["is_dead"],
         "outputs": agent.drives["output"],
-        "targets": agent.targets[:],
+        "targets": agent.motor_history[:],
         "trail": agent.trail[:],
         "grounded": agent.grounded[:],
         "last_grounded": agent.last_grounded[:],

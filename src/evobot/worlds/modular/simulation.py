@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evobot.engine.lanes import WIDTH
+from evobot.engine.datatypes import WIDTH
 from evobot.errors import EvobotError, located
 from evobot.randomness import derived_seed, stream
 from evobot.robot.brain import Brain
@@ -124,9 +124,8 @@ class ModularSimulation:
         rows = np.asarray(actions, np.float32).clip(-1, 1)
         shape = self.robots, max(len(episode.agent.drives) for episode in self.episodes)
         if rows.shape != shape:
-            raise EvobotError(
-                f"`actions` has the shape {rows.shape}; give robots × motors, {shape}"
-            )
+            problem = f"`actions` has the shape {rows.shape}"
+            raise EvobotError(f"{problem}; give robots × motors, {shape}")
         return self._take_steps(1, rows)
 
     def advance(self, steps: int) -> BodyReadings:
@@ -226,9 +225,8 @@ def by_size(robots: Iterable[Robot]) -> Iterator[list[int]]:
     sizes = [size_of(robot.body) for robot in robots]
     order = sorted(range(len(sizes)), key=sizes.__getitem__)
     first = len(order) % WIDTH  # The pack that is not full is of the smallest.
-    return (
-        order[max(end - WIDTH, 0) : end] for end in range(first or WIDTH, len(order) + 1, WIDTH)
-    )
+    ends = range(first or WIDTH, len(order) + 1, WIDTH)
+    return (order[max(end - WIDTH, 0) : end] for end in ends)
 
 
 def _runners(copies: Sequence[WorldCopy], is_life: bool) -> Iterator[tuple[list[int], Runner]]:
@@ -255,9 +253,8 @@ def _life(
     placement = place(robots[0].body, world, *starts)
     with located("world.starts"):
         group.refuse_blocked(placement)
-    return WorldCopy(
-        world, placement, robots, [derived_seed(seed, "life", n) for n in range(len(robots))]
-    )
+    seeds = [derived_seed(seed, "life", n) for n in range(len(robots))]
+    return WorldCopy(world, placement, robots, seeds)
 
 
 def _stacked(logs: Sequence[NDArray[Any]]) -> NDArray[Any]:

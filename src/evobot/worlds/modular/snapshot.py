@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evobot.engine.algebra import product
-from evobot.engine.lanes import Quaternion, Table, Vector, stage
+from evobot.engine.datatypes import Quaternion, Table, Vector
+from evobot.engine.lanes import stage
 from evobot.engine.pack import FEATURES, origin_of
 from evobot.engine.scene import member_of
 from evobot.robot.assembly import links_of, solids_of
@@ -79,12 +80,8 @@ def write_snapshot(batch: Batch, agent: Agent, row: Table[float]) -> None:
         at += 2
     for drive in agent.drives:
         link = body.links[drive.link]
-        row[at], row[at + 1], row[at + 2], row[at + 3] = (
-            drive.output,
-            link.angle,
-            link.speed,
-            link.torque,
-        )
+        row[at], row[at + 1] = drive.output, link.angle
+        row[at + 2], row[at + 3] = link.speed, link.torque
         at += 4
     for place in range(at, len(row)):
         row[place] = 0.0

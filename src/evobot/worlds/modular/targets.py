@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from evobot.elementary import sine_of_turns
 from evobot.engine.algebra import norm
-from evobot.engine.lanes import Vector, stage
+from evobot.engine.datatypes import Vector
+from evobot.engine.lanes import stage
 from evobot.engine.pack import origin_of
 from evobot.randomness import stream
 from evobot.worlds.modular.agent import Agent, Batch, body_of
@@ -28,10 +29,10 @@ def with_target(
 @stage
 def way_to_target(batch: Batch, agent: Agent) -> Vector:
     """From the robot's root, horizontally."""
-    way = agent.goal - origin_of(body_of(batch, agent))
+    way = agent.target - origin_of(body_of(batch, agent))
     return Vector(way.x, way.y, 0)
 
 
 @stage
 def has_arrived(batch: Batch, agent: Agent) -> bool:
-    return agent.goal_radius > 0 and norm(way_to_target(batch, agent)) <= agent.goal_radius
+    return agent.target_radius > 0 and norm(way_to_target(batch, agent)) <= agent.target_radius

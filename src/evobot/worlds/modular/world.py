@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from evobot.engine.lanes import WIDTH
+from evobot.engine.datatypes import WIDTH
 from evobot.errors import EvobotError, located, warn
 from evobot.randomness import stream
 from evobot.robot.genes import BrainSpace
@@ -246,9 +246,8 @@ class ModularWorld(World[ModularSettings, Robot]):
         scores: dict[int, Score] = {}
         for seeds in batches.values():
             world = self.changed(**dict(merged([cases[seed].settings for seed in seeds], seeds)))
-            scores.update(
-                zip(seeds, world.evaluate([robot] * len(seeds), task, seeds), strict=True)
-            )
+            scored = world.evaluate([robot] * len(seeds), task, seeds)
+            scores.update(zip(seeds, scored, strict=True))
         return scores
 
     @property

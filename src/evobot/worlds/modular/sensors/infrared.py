@@ -1,6 +1,7 @@
 """From 0 for nothing in range to 1 for touching, by the distance to the nearest thing ahead."""
 
-from evobot.engine.lanes import Vector, stage
+from evobot.engine.datatypes import Vector
+from evobot.engine.lanes import stage
 from evobot.engine.rays import cast_ray
 from evobot.robot.catalogue import SENSING_POINT
 from evobot.worlds.modular.agent import Agent, Batch, Channel, body_of, position_of

@@ -24,13 +24,10 @@ def read_light(batch: Batch, agent: Agent, channel: Channel) -> float:
         direction, way = (balls[light].centre - point) / distance, distance - balls[light].radius
         if not dot(direction, axis) > _COSINE_OF_WIDEST:
             continue
-        if (
-            cast_ray(batch.scene, agent.member, channel.part, point, direction, way)
-            > way - _ROUNDING
-        ):
+        clear = cast_ray(batch.scene, agent.member, channel.part, point, direction, way)
+        if clear > way - _ROUNDING:
             degrees = angle_of(dot(direction, axis), norm(cross(direction, axis))) * (180 / math.pi)
             by_angle = 1 / (1 + exponential(0.26530016 * degrees - 4.80599073))
-            total += (
-                agent.intensities[light] * by_angle * min(1.0, 0.15634027 / (distance * distance))
-            )
+            by_distance = min(1.0, 0.15634027 / (distance * distance))
+            total += agent.intensities[light] * by_angle * by_distance
     return min(total, 1.0)

@@ -34,9 +34,9 @@ def _by_kind(readers: Sequence[Reader]) -> Reader:
     earlier = _by_kind(readers[:-1])
 
     def read(batch: Batch, agent: Agent, channel: Channel) -> float:
-        return (
-            last(batch, agent, channel) if channel.kind == code else earlier(batch, agent, channel)
-        )
+        if channel.kind == code:
+            return last(batch, agent, channel)
+        return earlier(batch, agent, channel)
 
     return stage(read)
 

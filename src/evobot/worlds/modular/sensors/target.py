@@ -9,7 +9,7 @@ from evobot.worlds.modular.targets import way_to_target
 @stage
 def read_target(batch: Batch, agent: Agent, channel: Channel) -> float:
     """Both are 0 in a world that has no target."""
-    if not agent.goal_radius:
+    if not agent.target_radius:
         return 0.0
     way, mount = way_to_target(batch, agent), agent.mounts[channel.part]
     axis = body_of(batch, agent).links[mount.link].turn @ mount.axes[channel.number]

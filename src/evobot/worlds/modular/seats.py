@@ -9,8 +9,8 @@ from evobot.worlds.modular.episode import Episode, run
 from evobot.worlds.modular.snapshot import Snapshots
 
 
-class Steering:
-    """Seats for episodes of one robot, whose agents read and write its arrays in place.
+class Seats:
+    """Each holds an episode of one robot, whose agent reads and writes these arrays in place.
 
     Attributes:
         actions: Seats × motors, from −1 to 1. Write them before each control step.
