@@ -1,3 +1,5 @@
+import gc
+import weakref
 from typing import ClassVar
 
 import numpy as np
@@ -122,3 +124,18 @@ def test_a_recording_of_a_fresh_life_ends_where_its_reward_says():
 def test_a_recording_that_cannot_be_made_is_refused_at_once(record, message):
     with pytest.raises(evobot.EvobotError, match=message):
         evobot.evaluate(["gecko"] * 9, changes={"world.duration": 5000}, record=record)
+
+
+def test_the_scores_of_robots_whose_task_raised_keep_no_simulation_alive():
+    trials = weakref.WeakSet()
+
+    def broken(trial):
+        trials.add(trial)
+        return 1 / 0
+
+    robots = [ROBOTS["physics"](seed) for seed in range(3)]
+    with pytest.raises(evobot.EvobotError, match=r"line .*ZeroDivisionError") as caught:
+        evobot.evaluate(robots, {"world": BRIEF["physics"]}, task=broken, workers=1)
+    gc.collect()
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+    assert not trials

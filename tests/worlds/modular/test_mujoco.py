@@ -189,3 +189,10 @@ evobot.evolve("gait", out="run", changes={MUJOCO})
     )
     assert 'pip install "evobot[mujoco]"' in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_too_old_a_mujoco_is_named_in_one_line(monkeypatch):
+    monkeypatch.setattr(mujoco, "__version__", "2.3.7")
+    monkeypatch.delitem(sys.modules, "evobot.worlds.modular.mujoco_engine", raising=False)
+    with pytest.raises(evobot.EvobotError, match=r"MuJoCo 2\.3\.7 is too old, and 3\.1\.6"):
+        evobot.simulate("gecko", changes=MUJOCO)
