@@ -6,13 +6,13 @@ import time
 
 import evobot
 from benchmarks._measuring import spread
-from evobot.executors.worker import RESTING
+from evobot.executors.worker import IDLE
 
 SEEDS = range(11, 21)
 
 
 def audited_distance(seed):
-    RESTING.close()  # Each run starts its own workers, as the command does.
+    IDLE.close()  # Each run starts its own workers, as the command does.
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         summary = evobot.evolve("walker", out=folder, seed=seed).summary()

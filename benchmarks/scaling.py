@@ -14,7 +14,7 @@ import numpy as np
 import evobot
 from benchmarks._measuring import seconds, spread
 from evobot.examples import examples
-from evobot.executors.worker import RESTING, SECONDS_AS_A_THREAD
+from evobot.executors.worker import IDLE, SECONDS_AS_A_THREAD
 
 RUNS = {"walker": {}, "gait": {}, "group": {"study.replicates": 20}}
 REPEATS = 3
@@ -49,7 +49,7 @@ def machines_own_gain(cores):
 
 def one_round(example, cluster):
     """The ways of running take turns, so that they meet the same load."""
-    RESTING.close()
+    IDLE.close()
     one, first = on_one_core(example), run_seconds(example)
     worked = first
     while worked < 3 * SECONDS_AS_A_THREAD:  # A short run ends before its processes are there.

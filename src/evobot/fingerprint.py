@@ -1,9 +1,11 @@
 """Telling apart tasks and classes that were given from Python, of which a run keeps no code."""
 
+import argparse
 import contextlib
 import dataclasses
 import functools
 import hashlib
+import inspect
 import numbers
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -22,7 +24,9 @@ _WRAPPERS: dict[type, tuple[str, ...]] = {
     staticmethod: ("__func__",),
     classmethod: ("__func__",),
     property: ("fget",),
+    type(functools.cache(id)): ("__wrapped__",),
     SimpleNamespace: ("__dict__",),
+    argparse.Namespace: ("__dict__",),
 }
 
 
@@ -55,7 +59,10 @@ def _own_content(value: object) -> bytes:
         return value.co_code
     if isinstance(value, ModuleType):
         return value.__name__.encode()
-    return str(getattr(value, "__qualname__", type(value).__qualname__)).encode()
+    if isinstance(value, list | tuple | dict | set | frozenset):
+        return f"{type(value).__qualname__} {len(value)}".encode()
+    is_named = isinstance(value, type) or inspect.isroutine(value) or isinstance(value, np.ufunc)
+    return str(getattr(value if is_named else type(value), "__name__", "")).encode()
 
 
 def _held_by(value: object, module: str) -> Iterable[object]:
@@ -66,7 +73,7 @@ def _held_by(value: object, module: str) -> Iterable[object]:
         case dict():
             return [one for pair in value.items() for one in pair]
         case set() | frozenset():  # Their own order differs from process to process.
-            return sorted(value, key=_own_content)
+            return sorted(value, key=ascii)
         case CodeType():
             return *value.co_names, *value.co_consts
         case FunctionType() | type():

@@ -1,8 +1,11 @@
 """Loading a user's Python file, and reporting its faults by its own lines."""
 
+import ast
 import functools
+import hashlib
 import inspect
 import numbers
+import os
 import sys
 import traceback
 import types
@@ -18,6 +21,12 @@ Base = TypeVar("Base")
 
 LARGEST_SCORE = 1e100
 """In size. Means, deviations and the scales of plots must not overflow."""
+
+_STATELESS = {
+    *("evobot", "numpy", "scipy", "numba", "math", "cmath", "statistics", "__future__", "abc"),
+    *("collections", "copy", "dataclasses", "enum", "functools", "itertools", "operator", "typing"),
+}
+"""Libraries that are the same in any process, whatever a user's script has done."""
 
 
 class Source(NamedTuple):
@@ -68,6 +77,25 @@ def subclasses_in(file: File, base: type[Base]) -> list[type[Base]]:
     ]
 
 
+def is_self_contained(file: File) -> bool:
+    """Whether a Python file can be expected to act alike in every process that runs it."""
+    try:
+        return not any(map(_reaches_out, ast.walk(ast.parse(file.text))))
+    except (SyntaxError, ValueError, RecursionError):  # Running it will report that.
+        return False
+
+
+def _reaches_out(node: ast.AST) -> bool:
+    match node:
+        case ast.Import(names=names):
+            return any(alias.name.partition(".")[0] not in _STATELESS for alias in names)
+        case ast.ImportFrom(module=module):
+            return str(module).partition(".")[0] not in _STATELESS
+        case ast.Global() | ast.Name(id="open" | "input" | "breakpoint"):
+            return True
+    return False
+
+
 def require_trust(file: File) -> None:
     if not file.trusted:
         problem = "this Python came with the run, and you have not run it before"
@@ -78,7 +106,8 @@ def require_trust(file: File) -> None:
 def _run(file: File) -> types.ModuleType:
     require_trust(file)
     trust.remember(file.content)
-    module = types.ModuleType(f"evobot_user_{hash(file) & 0xFFFFFFFF:x}")
+    digest = hashlib.blake2b(os.fsencode(file.name) + file.content, digest_size=8).hexdigest()
+    module = types.ModuleType(f"evobot_user_{digest}")  # The same in every process.
     module.__file__ = file.name
     sys.modules[module.__name__] = module  # Dataclasses look their module up there.
     with blamed_on(file.name):

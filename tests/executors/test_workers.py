@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 
 import psutil
 import pytest
@@ -18,7 +19,8 @@ from tests.runs.test_studies import everything_in_study
 PATIENCE = 120
 
 WHERE = """\
-import os, evobot
+import evobot
+os = __import__("os")  # A plain import would keep this file on threads.
 
 class Where(evobot.Task):
     def score(self, trial):
@@ -30,10 +32,10 @@ class Where(evobot.Task):
 
 @pytest.fixture(autouse=True)
 def _eager_workers(monkeypatch):
-    worker.RESTING.close()
+    worker.IDLE.close()
     monkeypatch.setattr(worker, "SECONDS_AS_A_THREAD", 1e-6)
     yield
-    worker.RESTING.close()
+    worker.IDLE.close()
 
 
 def processes(parent=None):
@@ -85,12 +87,23 @@ def test_work_moves_into_processes_whose_words_come_out_here(tmp_path, capsys):
         places = run_with(tmp_path, words)
     assert places[0] == os.getpid() != places[-1]
     assert set(capsys.readouterr().out.split()) == {"out"}
-    assert not processes()  # They have run a user's file, which may be edited now.
+
+
+def test_a_warning_that_is_an_error_here_is_one_there(tmp_path):
+    warnings.simplefilter("ignore", EvobotWarning)  # The audit fails too.
+    warnings.simplefilter("error", RuntimeWarning)
+    assert run_with(tmp_path, "trial.start / 0")[-1] == -10000
+
+
+@pytest.mark.parametrize("line", ["import logging", "from json import dumps", "open", "global x"])
+def test_a_file_that_may_depend_on_this_process_stays_in_it(tmp_path, line):
+    assert run_with(tmp_path, line) == [os.getpid()] * 22
+    assert not processes()
 
 
 def test_the_job_of_a_process_that_dies_is_done_here(tmp_path):
     mark = tmp_path / "died"
-    places = run_with(tmp_path, f"open({str(mark)!r}, 'w'); os._exit(9)")
+    places = run_with(tmp_path, f"os.makedirs({str(mark)!r}, exist_ok=True); os._exit(9)")
     assert mark.exists()
     assert places == [os.getpid()] * 22
 
@@ -109,20 +122,20 @@ def test_no_process_starts_where_memory_is_short(tmp_path, monkeypatch):
     assert run_with(tmp_path) == [os.getpid()] * 22
 
 
-def test_processes_give_the_same_bytes_and_are_kept_for_the_next_call(tmp_path):
+def test_processes_give_the_same_bytes_and_are_kept_for_the_next_call(tmp_path, monkeypatch):
     offline = BRIEF | {"evolution.lambda": 30, "evolution.generations": 3}
     online = {"evolution.evaluations": 250, "study.replicates": 3}
     evobot.evaluate(["snake"] * 20, workers=2)
     wait_for_processes()
     kept, worked = processes(), seconds_worked()
+    monkeypatch.chdir(tmp_path)
     for example, changes, contents in (
         ("walker", offline, everything_in),
         ("cppn", offline | {"study.replicates": 3}, everything_in_study),
         ("island", online, everything_in_study),
     ):
         one, two = (
-            evobot.evolve(example, out=tmp_path / f"{example}{n}", changes=changes, workers=n)
-            for n in (1, 2)
+            evobot.evolve(example, out=f"{example}{n}", changes=changes, workers=n) for n in (1, 2)
         )
         assert contents(two.folder) == contents(one.folder)
         assert worked < (worked := seconds_worked())
@@ -133,11 +146,11 @@ def test_a_studys_runs_move_in_mid_life_and_end_the_same(tmp_path):
     changes = {"evolution.evaluations": 450, "study.replicates": 2}
     alone = evobot.evolve("group", out=tmp_path / "a", changes=changes, workers=1)
     (tmp_path / "slow.py").write_text(
-        "import os, time, evobot\n"
+        "os, time = map(__import__, ['os', 'time'])\n"
         "from evobot.tasks.fast_forward import FastForward\n"
         "class Slow(FastForward):\n"
         "    def per_step(self, readings):\n"
-        f"        open({str(tmp_path)!r} + f'/{{os.getpid()}}.pid', 'w').close()\n"
+        f"        os.makedirs({str(tmp_path)!r} + f'/{{os.getpid()}}.pid', exist_ok=True)\n"
         f"        time.sleep(0.05 * (os.getpid() == {os.getpid()}))\n"
         "        return super().per_step(readings)\n"
     )
@@ -165,6 +178,23 @@ def test_a_fault_in_a_process_is_told_by_its_line(tmp_path):
         evobot.evolve(experiment, out=tmp_path / "run", workers=2, progress=progress)
     assert evobot.open_run(tmp_path / "run").evaluations == 61
     assert not processes()
+
+
+def test_a_study_that_was_stopped_in_a_slow_batch_can_be_resumed_at_once(tmp_path):
+    delays = [3.5]
+
+    def slow(trial):
+        time.sleep(delays.pop() if delays else 0)
+        return 1.0
+
+    def stop_in_the_delay(_):
+        if not delays:
+            raise InterruptedError
+
+    changes = BRIEF | {"study.replicates": 2, "evolution.generations": 1}
+    with pytest.raises(InterruptedError):
+        evobot.evolve("gait", out=tmp_path, changes=changes, task=slow, progress=stop_in_the_delay)
+    assert evobot.resume(tmp_path, task=slow).evaluations == 8
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")

@@ -99,6 +99,21 @@ def test_a_fingerprint_follows_all_that_a_task_uses(edit):
     assert print_of(SOURCE.replace(*edit.split())) != print_of(SOURCE)
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("argparse.Namespace(a=1)", "argparse.Namespace(a=2)"),
+        ("[[1], [2, 3]]", "[[1, 2], [3]]"),
+        ("functools.cache(lambda: 1)", "functools.cache(lambda: 2)"),
+        ("Table(a=1)", "Table(a=2)"),
+    ],
+)
+def test_a_fingerprint_looks_into_whatever_holds_a_setting(one, other):
+    source = "import argparse, functools\nclass Table(dict): __getattr__ = dict.__getitem__\n"
+    source += "held = {}\ndef Mine(trial): return held"
+    assert print_of(source.format(one)) != print_of(source.format(other))
+
+
 def test_a_fingerprint_is_the_same_in_any_process_and_with_any_comments():
     program = f"from evobot.fingerprint import fingerprint\n{SOURCE}print(fingerprint(Mine))"
     command, env = [sys.executable, "-c", program], os.environ | {"PYTHONHASHSEED": "7"}

@@ -138,7 +138,7 @@ class _DaskWorkers(Workers):
     def _shared(self) -> Any:
         return self._executor.sent(self.evaluator)
 
-    def dealt(self, packs: list[list[int]]) -> list[list[int]]:
+    def shares_of(self, packs: list[list[int]]) -> list[list[int]]:
         """One share for each worker, since every task costs milliseconds; dealt to and fro."""
         shares: list[list[int]] = [[] for _ in range(min(self.count, len(packs)))]
         for share, pack in zip(itertools.cycle(shares + shares[::-1]), packs):

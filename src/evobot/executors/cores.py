@@ -11,8 +11,8 @@ from typing import Any
 
 from evobot.errors import EvobotError, quoted
 from evobot.executors.executor import Executor, Result, Workers
-from evobot.executors.process import Report
-from evobot.executors.worker import RESTING, Worker
+from evobot.executors.process import Call, Report
+from evobot.executors.worker import IDLE, LocalWorker
 from evobot.experiment.evaluator import Evaluator
 
 MAX_WORKERS = 1024
@@ -39,37 +39,35 @@ def cores(workers: int | None) -> Iterator["CoreExecutor"]:
 
 
 class CoreExecutor(Executor):
-    """A pool of threads, each of which has a `Worker` do its jobs."""
+    """A pool of threads, each of which has a `LocalWorker` do its jobs."""
 
     def __init__(self, count: int) -> None:
-        self.runs_at_once = count
+        self.count = self.runs_at_once = count
         self.pool = ThreadPoolExecutor(count, thread_name_prefix="evobot")
-        self._hired: list[Worker] = []
-        self._free: list[Worker] = []
-        self._has_run_users_code = False
+        self._acquired: list[LocalWorker] = []
+        self._free: list[LocalWorker] = []
 
     def workers_for(self, evaluator: Evaluator) -> AbstractContextManager["CoreWorkers"]:
-        self._has_run_users_code |= evaluator.has_users_files
         return contextlib.nullcontext(CoreWorkers(evaluator, self))
 
     @contextlib.contextmanager
-    def worker(self) -> Iterator[Worker]:
+    def worker(self) -> Iterator[LocalWorker]:
         """The one that worked last, so that no more processes start than there is work for."""
         try:
             worker = self._free.pop()
         except IndexError:
-            self._hired.append(worker := Worker.hired())
+            self._acquired.append(worker := LocalWorker.acquire())
         try:
             yield worker
         finally:
             self._free.append(worker)
 
     def close(self, is_idle: bool) -> None:
-        """A user's file may import others, which could be edited before a worker is next hired."""
+        """Its workers are kept for the next executor, unless they may still be at work."""
         self.pool.shutdown(wait=False, cancel_futures=True)
-        for worker in self._hired:
-            if is_idle and not self._has_run_users_code:
-                RESTING.keep(worker)
+        for worker in self._acquired:
+            if is_idle:
+                IDLE.keep(worker)
             else:
                 worker.close()
 
@@ -78,31 +76,33 @@ class CoreWorkers(Workers):
     def __init__(self, evaluator: Evaluator, executor: CoreExecutor) -> None:
         super().__init__(evaluator)
         self._executor = executor
-        # An object from Python may depend on anything in this process, and a board cannot move.
-        is_tied = bool(evaluator.python_objects or evaluator.experiment.board)
-        self._stays_here = is_tied or self.count == 1
+        self._stay_threads = self.count == 1 or not evaluator.is_portable
 
     @property
     def count(self) -> int:
-        return self._executor.runs_at_once
+        return self._executor.count
 
     def start(
         self, job: Callable[..., Result], shares: Sequence[tuple[Any, ...]]
     ) -> Iterator[Result]:
         return self._executor.pool.map(functools.partial(self._do, job), shares)
 
-    def attend(self, job: Callable[..., None], arguments: tuple[Any, ...], report: Report) -> None:
-        """Have one worker do a long job; see `Worker.attend`."""
-        self._executor.pool.submit(self._attend, job, arguments, report).result()
+    def do_reporting(
+        self, job: Callable[..., None], arguments: tuple[Any, ...], report: Report
+    ) -> None:
+        """Have one worker do a long job, and wait for it; see `LocalWorker.do_reporting`."""
+
+        def do() -> None:
+            if self._stay_threads:
+                return job(self.evaluator, *arguments, report)
+            with self._executor.worker() as worker:
+                return worker.do_reporting(Call(job, self.evaluator, arguments), report)
+
+        self._executor.pool.submit(do).result()
 
     def _do(self, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        if self._stays_here:
+        if self._stay_threads:
             return job(self.evaluator, *arguments)
         with self._executor.worker() as worker:
-            return worker.do(self.evaluator, job, arguments)
-
-    def _attend(self, job: Callable[..., None], arguments: tuple[Any, ...], report: Report) -> None:
-        if self._stays_here:
-            return job(self.evaluator, *arguments, report)
-        with self._executor.worker() as worker:
-            return worker.attend(self.evaluator, job, arguments, report)
+            result: Result = worker.do(Call(job, self.evaluator, arguments))
+            return result

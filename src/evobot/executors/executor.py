@@ -60,7 +60,9 @@ class Workers:
         """An `Evaluate`, which sends out whole packs of similar robots."""
         rounds, most = [], self.count * LARGEST_SHARE
         for first in range(0, len(robots), most):
-            shares = self.dealt(self._packs(robots, range(first, min(first + most, len(robots)))))
+            shares = self.shares_of(
+                self._packs(robots, range(first, min(first + most, len(robots))))
+            )
             batches = [([robots[n] for n in own], [seeds[n] for n in own]) for own in shares]
             rounds.append(_in_order(shares, self.start(_scores, batches)))
         return itertools.chain.from_iterable(rounds)
@@ -73,7 +75,7 @@ class Workers:
         count = max(math.ceil(len(places) / world.pack_size), fewest)
         return [by_size[pack] for pack in even_slices(len(places), count)]
 
-    def dealt(self, packs: list[list[int]]) -> list[list[int]]:
+    def shares_of(self, packs: list[list[int]]) -> list[list[int]]:
         """Join packs into shares, which workers take in turn as they come free.
 
         The shares shrink, so that the workers finish together (guided self-scheduling).

@@ -13,19 +13,26 @@ import queue
 import sys
 import threading
 import warnings
-from collections.abc import Callable
-from typing import IO, Any, NamedTuple, NoReturn
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import psutil
 
 from evobot.errors import EvobotWarning, warn
 from evobot.subprocesses import Subprocess
 
+if TYPE_CHECKING:
+    from evobot.experiment.evaluator import Evaluator
+
 Report = Callable[[Any], None]
 
 _IDLE_SECONDS = 120
 """It ends after so long without a job, since it holds about 200 MB."""
 _BYTES_EACH, _BYTES_LEFT_FREE = 250 * 10**6, 10**9
+_CGROUP = Path("/sys/fs/cgroup")
+_KNOWN_WARNINGS = ("builtins", "evobot.", "numpy")
+"""The modules whose warnings a job can give."""
 
 _starting: set["JobProcess"] = set()
 
@@ -34,52 +41,69 @@ class ProcessEndedError(Exception):
     """The process has gone, before or during a job."""
 
 
-class _Request(NamedTuple):
-    shared: bytes | None
-    """The job's first argument, pickled; None if it is the same as last time."""
+class Call(NamedTuple):
+    """A job, with all its arguments."""
+
     job: Callable[..., Any]
+    evaluator: "Evaluator"
+    arguments: tuple[Any, ...]
+
+
+class _Request(NamedTuple):
+    """A call as it is sent.
+
+    Attributes:
+        job: The function.
+        evaluator: Pickled; None if it is the same as last time.
+        arguments: The others.
+        reports: Whether the job takes a last argument, to report by.
+        folder: The caller's working folder.
+        filters: The caller's filters of warnings, which may make errors of some.
+    """
+
+    job: Callable[..., Any]
+    evaluator: bytes | None
     arguments: tuple[Any, ...]
     reports: bool
+    folder: Path
+    filters: list[Any]
 
 
-def surroundings() -> object:
-    """All that a process takes from this one as it starts."""
-    return os.path.realpath(os.curdir), list(sys.path), dict(os.environ)
+def process_context() -> object:
+    """All that a process takes from this one only as it starts."""
+    return list(sys.path), dict(os.environ)
 
 
 def has_room_for_process() -> bool:
     """In memory. Those that are still starting have yet to take theirs."""
-    needed = _BYTES_EACH * (len(_starting) + 1) + _BYTES_LEFT_FREE
-    return bool(psutil.virtual_memory().available > needed)
+    free = psutil.virtual_memory().available
+    with contextlib.suppress(OSError, ValueError):  # A container may have a limit of its own.
+        limit, used = (int((_CGROUP / f"memory.{name}").read_text()) for name in ("max", "current"))
+        free = min(free, limit - used)
+    return free > _BYTES_EACH * (len(_starting) + 1) + _BYTES_LEFT_FREE
 
 
 class JobProcess(Subprocess):
-    """Starts in the background, and `is_ready` once it has answered a first call unheard."""
+    """Starts in the background, and `is_ready` once it has done a `rehearsal` unheard."""
 
-    def __init__(self, shared: object, job: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+    def __init__(self, rehearsal: Call) -> None:
         path = {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
         super().__init__("-c", f"from {__name__} import serve; serve()", environment=path)
         self.is_ready = False
-        self._shared: object = None
+        self._evaluator: Evaluator | None = None
         _starting.add(self)
-        threading.Thread(target=self._rehearse, args=(shared, job, arguments), daemon=True).start()
+        threading.Thread(target=self._rehearse, args=(rehearsal,), daemon=True).start()
 
-    def _rehearse(self, shared: object, job: Callable[..., Any], arguments: Any) -> None:
+    def _rehearse(self, call: Call) -> None:
         with contextlib.suppress(ProcessEndedError):
-            self._request(shared, job, arguments, reports=False)
+            self._request(call, reports=False)
             while self._receive()[0] != "result":
                 pass
             self.is_ready = True
         _starting.discard(self)
 
-    def call(
-        self,
-        shared: object,
-        job: Callable[..., Any],
-        arguments: tuple[Any, ...],
-        report: Report | None = None,
-    ) -> Any:
-        """Return `job(shared, *arguments)`; with `report` as a last argument, if there is one."""
+    def do(self, call: Call, report: Report | None = None) -> Any:
+        """Return the job's result. If there is a `report`, that is the job's last argument."""
         listeners = {
             "report": report or print,
             "warning": warn,
@@ -87,7 +111,7 @@ class JobProcess(Subprocess):
             "stderr": functools.partial(print, end="", file=sys.stderr),
         }
         try:
-            self._request(shared, job, arguments, reports=report is not None)
+            self._request(call, reports=report is not None)
             while (message := self._receive())[0] != "result":
                 listeners[message[0]](message[1])
         except BaseException:
@@ -95,19 +119,26 @@ class JobProcess(Subprocess):
             raise
         return message[1]
 
-    def _request(
-        self, shared: object, job: Callable[..., Any], arguments: Any, reports: bool
-    ) -> None:
-        new, self._shared = None if shared is self._shared else pickle.dumps(shared), shared
-        self.send(_Request(new, job, arguments, reports))
+    def _request(self, call: Call, reports: bool) -> None:
+        is_new, self._evaluator = call.evaluator is not self._evaluator, call.evaluator
+        filters = [one for one in warnings.filters if one[2].__module__.startswith(_KNOWN_WARNINGS)]
+        with self._ending_on_fault():
+            evaluator = pickle.dumps(call.evaluator) if is_new else None
+            self.send(_Request(call.job, evaluator, call.arguments, reports, Path.cwd(), filters))
 
     def _receive(self) -> tuple[str, Any]:
-        try:
+        with self._ending_on_fault():
             message: tuple[str, Any] = pickle.load(self.replies)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            self.close()
-            raise ProcessEndedError from None
         return message
+
+    @contextlib.contextmanager
+    def _ending_on_fault(self) -> Iterator[None]:
+        """What cannot be sent or received, for any reason, can still be done by the caller."""
+        try:
+            yield
+        except Exception as error:
+            self.close()
+            raise ProcessEndedError from error
 
 
 def serve() -> NoReturn:
@@ -147,14 +178,16 @@ def _reply(replies: IO[bytes], lock: threading.Lock, kind: str, value: object) -
 def _answer(requests: queue.SimpleQueue[_Request], reply: Callable[[str, Any], None]) -> NoReturn:
     sys.stdout, sys.stderr = _by_line(_Relay(reply, "stdout")), _by_line(_Relay(reply, "stderr"))
     unpickled = functools.lru_cache(maxsize=8)(pickle.loads)
+    os.chdir(os.sep)  # On Windows, a folder that a process is in cannot be removed.
     while True:
         request = requests.get(timeout=_IDLE_SECONDS)
-        if request.shared is not None:
-            shared = unpickled(request.shared)
+        if request.evaluator is not None:
+            evaluator = unpickled(request.evaluator)
         report = [functools.partial(reply, "report")] * request.reports
-        with warnings.catch_warnings():
+        with contextlib.chdir(request.folder), warnings.catch_warnings():
+            warnings.filters = request.filters
             warnings.showwarning = functools.partial(_relay_warning, reply)
-            result = request.job(shared, *request.arguments, *report)
+            result = request.job(evaluator, *request.arguments, *report)
         sys.stdout.flush()
         sys.stderr.flush()
         reply("result", result)

@@ -9,37 +9,35 @@ here instead, where any fault shows itself as usual.
 
 import contextlib
 import time
-from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Any
 
-from evobot.executors.executor import Result
 from evobot.executors.process import (
+    Call,
     JobProcess,
     ProcessEndedError,
     Report,
     has_room_for_process,
-    surroundings,
+    process_context,
 )
-from evobot.experiment.evaluator import Evaluator
 from evobot.subprocesses import Spares
 
 SECONDS_AS_A_THREAD = 2.0
 """Of work. It is counted only between jobs or reports, so compiling is over and cached by then."""
 
 
-class Worker:
-    """Does one job at a time. Between calls of evobot it rests, and keeps its process."""
+class LocalWorker:
+    """Does one job at a time. Between calls of evobot it is `IDLE`, and keeps its process."""
 
     def __init__(self) -> None:
         self._process: JobProcess | None = None
-        self._seconds_left = self._patience = SECONDS_AS_A_THREAD
+        self._seconds_left = self._backoff = SECONDS_AS_A_THREAD
         self._is_closed = False
-        self._surroundings = surroundings()
+        self._context = process_context()
 
     @classmethod
-    def hired(cls) -> "Worker":
-        return RESTING.take(lambda worker: worker._surroundings == surroundings()) or cls()
+    def acquire(cls) -> "LocalWorker":
+        return IDLE.take(lambda worker: worker._context == process_context()) or cls()
 
     def close(self) -> None:
         """Any thread may call this, even during a job."""
@@ -47,53 +45,47 @@ class Worker:
         if process := self._process:
             process.close()
 
-    def do(
-        self, evaluator: Evaluator, job: Callable[..., Result], arguments: tuple[Any, ...]
-    ) -> Result:
+    def do(self, call: Call) -> Any:
         with contextlib.suppress(ProcessEndedError):
             if process := self._ready_process():
-                result: Result = process.call(evaluator, job, arguments)
-                return result
-        self._check_wanted()
+                return process.do(call)
+        self._check_open()
         began = time.monotonic()
-        result = job(evaluator, *arguments)
-        # A new process loads the compiled code by doing this job again, unless a user might notice.
-        rehearsal = (_nothing, ()) if evaluator.has_users_files else (job, arguments)
-        self._count(time.monotonic() - began, evaluator, *rehearsal)
+        result = call.job(call.evaluator, *call.arguments)
+        self._seconds_left -= time.monotonic() - began
+        # By doing this job again it loads the compiled code; but a user's code might notice that.
+        self._start_process_if_due(_empty(call) if call.evaluator.has_users_code else call)
         return result
 
-    def attend(
-        self,
-        evaluator: Evaluator,
-        job: Callable[..., None],
-        arguments: tuple[Any, ...],
-        report: Report,
-    ) -> None:
+    def do_reporting(self, call: Call, report: Report) -> None:
         """Do a long job, which takes a last argument like `report`, and often calls it.
 
         The job may be stopped at any time and begun again, and must then go on where it was.
         """
+        while True:
+            self._check_open()
+            with contextlib.suppress(_MovingError, ProcessEndedError):
+                if process := self._ready_process():
+                    process.do(call, report)
+                else:
+                    call.job(call.evaluator, *call.arguments, self._until_moving(call, report))
+                return
+
+    def _until_moving(self, call: Call, report: Report) -> Report:
         counted = time.monotonic()
 
         def report_or_move(news: object) -> None:
             nonlocal counted
             report(news)
-            seconds, counted = time.monotonic() - counted, time.monotonic()
-            self._count(seconds, evaluator, _nothing, ())
+            self._seconds_left -= time.monotonic() - counted
+            counted = time.monotonic()
+            self._start_process_if_due(_empty(call))
             if self._ready_process():
                 raise _MovingError
 
-        while True:
-            self._check_wanted()
-            with contextlib.suppress(_MovingError, ProcessEndedError):
-                if process := self._ready_process():
-                    process.call(evaluator, job, arguments, report)
-                else:
-                    counted = time.monotonic()
-                    job(evaluator, *arguments, report_or_move)
-                return
+        return report_or_move
 
-    def _check_wanted(self) -> None:
+    def _check_open(self) -> None:
         if self._is_closed:
             raise CancelledError
 
@@ -102,26 +94,28 @@ class Worker:
             self._go_without_process()
         return self._process if self._process and self._process.is_ready else None
 
-    def _count(self, seconds: float, *first_call: Any) -> None:
-        self._seconds_left -= seconds
+    def _start_process_if_due(self, rehearsal: Call) -> None:
         if self._seconds_left > 0 or self._process or self._is_closed:
             return
         with contextlib.suppress(OSError):  # The system may allow no more processes.
-            self._process = JobProcess(*first_call) if has_room_for_process() else None
+            self._process = JobProcess(rehearsal) if has_room_for_process() else None
         if self._process is None:
             self._go_without_process()
+        elif self._is_closed:  # Since a moment ago.
+            self._process.close()
 
     def _go_without_process(self) -> None:
-        self._patience *= 2  # Whatever has stopped one may stop the next.
-        self._process, self._seconds_left = None, self._patience
+        self._backoff *= 2  # Whatever has stopped one may stop the next.
+        self._process, self._seconds_left = None, self._backoff
 
 
 class _MovingError(Exception):
     """Unwinds a long job whose worker's process has become ready."""
 
 
-def _nothing(evaluator: Evaluator) -> None:
-    pass
+def _empty(call: Call) -> Call:
+    """One that only has the process load the evaluator."""
+    return Call(id, call.evaluator, ())
 
 
-RESTING = Spares[Worker]()
+IDLE = Spares[LocalWorker]()

@@ -9,7 +9,7 @@ from evobot.algorithms.offline.settings import OfflineEvolution
 from evobot.encodings.encoding import ConfiguredEncoding, Origin
 from evobot.encodings.registry import make_encoding
 from evobot.errors import EvobotError, located, warn
-from evobot.experiment.data import users_code
+from evobot.experiment.data import code_of, users_code
 from evobot.experiment.robot_files import read_robot
 from evobot.experiment.schema import (
     Experiment,
@@ -26,6 +26,7 @@ from evobot.score import Score
 from evobot.tasks.fitness import Fitness, RewardFitness
 from evobot.tasks.registry import PythonTask, load_built_in, load_file, load_python
 from evobot.tasks.reward import RunningReward
+from evobot.user_code import is_self_contained
 from evobot.worlds.world import World
 from evobot.worlds.world_set import WorldSet
 
@@ -70,8 +71,18 @@ class Evaluator:
         return built_in_task(self.experiment) is not None
 
     @functools.cached_property
-    def has_users_files(self) -> bool:
-        return bool(users_code(self.experiment))
+    def has_users_code(self) -> bool:
+        return bool(code_of(self.experiment))
+
+    @functools.cached_property
+    def is_portable(self) -> bool:
+        """Whether another process would surely do its jobs as this one does.
+
+        An object from Python may depend on anything in this one, and so may the link to a board.
+        """
+        files = (file for file in users_code(self.experiment).values() if file.suffix == ".py")
+        is_tied = self.python_objects or self.experiment.board
+        return not is_tied and all(map(is_self_contained, files))
 
     @property
     def python_objects(self) -> list[object]:

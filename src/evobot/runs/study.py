@@ -27,6 +27,9 @@ from evobot.runs.study_history import StudyHistory
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 
+_abandoned: set[Future[None]] = set()
+"""The runs of stopped studies that have yet to finish a batch, and so still hold their folders."""
+
 
 @dataclass(frozen=True)
 class StudyRun:
@@ -91,6 +94,8 @@ class StudyLoop:
         """Whatever is wrong with any condition is found here, before the first run."""
         study, seed = evaluator.experiment.study, evaluator.experiment.seed
         assert study is not None
+        wait(_abandoned)
+        _abandoned.clear()
         self._evaluator, self._executor = evaluator, executor
         self._members = members_of(draft, study, seed)
         for member in self._members[: len(study.conditions)]:
@@ -116,7 +121,7 @@ class StudyLoop:
         finally:
             self._stopped.set()
             pool.shutdown(wait=False)
-            wait(running, timeout=2)  # Long enough for most to let go of their folders.
+            _abandoned.update(wait(running, timeout=2).not_done)
 
     def _send(self, member: StudyRun, study: Path) -> None:
         def listen(progress: Progress) -> None:
@@ -128,7 +133,7 @@ class StudyLoop:
         evaluator = replace(self._evaluator, experiment=member.experiment)
         if isinstance(self._executor, CoreExecutor) and self._goes_whole(member):
             with self._executor.workers_for(evaluator) as workers:
-                workers.attend(_complete_alone, (folder,), listen)
+                workers.do_reporting(_complete_alone, (folder,), listen)
         else:
             _complete(evaluator, folder, listen, self._executor)
 
