@@ -31,10 +31,18 @@ def _sunken_corners(pack: Pack, link: Link, slot: int, up: Vector, is_near: bool
     else:
         edges = link.turn @ scaled_columns(shape.axes, shape.half)
     centre = link.position + link.turn @ shape.centre
-    for corner in range(8):
-        pack.corners[corner] = point = centre + edges @ corner_signs(corner)
-        sunken |= bits(is_near & (point.z + pack.position.z < 0)) << (WIDTH * corner)
+    for corner in range(4):  # Each with the one at the other end of its edge along Z.
+        signs = corner_signs(corner)
+        across = edges.x * signs.x + edges.y * signs.y
+        sunken |= _note_corner(pack, corner, centre + (across - edges.z), is_near)
+        sunken |= _note_corner(pack, corner + 4, centre + (across + edges.z), is_near)
     return sunken
+
+
+@stage
+def _note_corner(pack: Pack, corner: int, point: Vector, is_near: bool) -> int:
+    pack.corners[corner] = point
+    return bits(is_near & (point.z + pack.position.z < 0)) << (WIDTH * corner)
 
 
 @stage

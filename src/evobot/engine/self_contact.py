@@ -78,19 +78,30 @@ def _watch_shapes(
     for t in shapes_of(b):
         theirs, row = pack.shapes[t], b.first_gap + (t - b.first_shape) * b.first_shape
         centre = origin + turn @ theirs.centre
+        whole_gap = _link_gap(a, theirs, centre)
+        if not near & ~bits(whole_gap > 0):
+            for s in shapes_of(a):
+                pack.gaps[row + s] = whole_gap
+            least = minimum(whole_gap, least)
+            continue
         for s in shapes_of(a):
             gap = pack.gaps[row + s] - moved
             if near & ~bits(gap > 0):
                 gap = maximum(gap, _sphere_gap(pack.shapes[s], theirs, centre))
-                if near & ~bits(gap > 0):
-                    box_gap = _box_gap(pack.shapes[s], theirs, centre, turn)
-                    pack.gaps[row + s] = maximum(gap, box_gap)
-                    for n in each_bit(near & bits(pack.gaps[row + s] <= 0)):
-                        member = lane(pack, n)
-                        member.gaps[row + s] = _touch_shapes(member, manifold, links, s, t)
-                    gap = pack.gaps[row + s]
+            if near & ~bits(gap > 0):
+                pack.gaps[row + s] = maximum(gap, _box_gap(pack.shapes[s], theirs, centre, turn))
+                for n in each_bit(near & bits(pack.gaps[row + s] <= 0)):
+                    member = lane(pack, n)
+                    member.gaps[row + s] = _touch_shapes(member, manifold, links, s, t)
+                gap = pack.gaps[row + s]
             pack.gaps[row + s], least = gap, minimum(gap, least)
     return least
+
+
+@stage
+def _link_gap(a: Link, b: LinkShape, centre: Vector) -> float:
+    """Shape b has this centre in the frame of link a."""
+    return where(b.group >= 0, norm(centre - a.centre) - a.radius - b.radius - _ROUNDING, _FAR)
 
 
 @stage

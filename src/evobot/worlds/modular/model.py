@@ -82,6 +82,7 @@ def model_of(body: Body) -> Model:
     return Model(Mechanism(hinges, pieces), mounts, links)  # type: ignore[arg-type]
 
 
+@functools.lru_cache(maxsize=256)
 def size_of(body: Body) -> tuple[int, int]:
     """Its joints and its shapes. Bodies of one size are stepped together with least waste."""
     joints = shapes = 0
