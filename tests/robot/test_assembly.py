@@ -3,10 +3,12 @@ import itertools
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import evobot
 from evobot.robot.assembly import assemble
+from evobot.robot.geometry import Solids, quaternion_of
 from evobot.worlds.modular.placement import place
 from evobot.worlds.modular.settings import ModularSettings, Start
 from tests.robots import CORE, random_robots, reference, robot
@@ -78,3 +80,18 @@ def test_inspect_agrees_with_robogen(robogen_data):
         for ours, theirs in zip(described["parts"], record["parts"], strict=True):
             assert ours["position"] == pytest.approx(theirs["position"], abs=1e-3)
             assert abs(np.dot(ours["quaternion"], theirs["quaternion"])) == pytest.approx(1)
+
+
+@given(st.integers(0, 10**6))
+def test_quaternions_and_extents_of_turned_boxes_agree_with_scipy_and_their_corners(seed):
+    rng = np.random.default_rng(seed)
+    turns, whole = Rotation.random(5, rng=rng), Rotation.random(rng=rng)
+    found = Rotation.from_quat(quaternion_of(turns.as_matrix()), scalar_first=True)
+    assert (found.inv() * turns).magnitude() == pytest.approx(0, abs=1e-12)
+    centres, sizes = rng.normal(size=(5, 3)), rng.random((5, 3))
+    boxes = Solids(centres, turns.as_matrix(), sizes, np.zeros(5, bool))
+    signs = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+    corners = [whole.apply(centres + turns.apply(sizes * sign)) for sign in signs]
+    lows, highs = boxes.extents(whole.as_matrix())
+    assert lows == pytest.approx(np.min(corners, axis=0))
+    assert highs == pytest.approx(np.max(corners, axis=0))

@@ -212,7 +212,8 @@ class NeedsWheels(evobot.Task):
 
 def test_a_robot_that_its_task_turns_away_fails_without_a_trial():
     world = {"world": {"duration": 0.2}}
-    car, worm = evobot.evaluate([robot(CAR), robot(WORM)], world, task=NeedsWheels).scores
+    with pytest.warns(evobot.EvobotWarning, match="no wheel"):
+        car, worm = evobot.evaluate([robot(CAR), robot(WORM)], world, task=NeedsWheels).scores
     assert (car.fitness, worm.failure, worm.trials) == (1.0, "the robot has no wheel", ())
     with pytest.raises(evobot.EvobotError, match="no wheel; add one"):
         evobot.simulate(robot(WORM), world, task=NeedsWheels)
