@@ -1,4 +1,4 @@
-"""The table of walkers in docs/evolution.md: the default brain, `cppn` and `pareto`."""
+"""The table of walkers in docs/figures.md: the default brain, `cppn` and `pareto`."""
 
 import sys
 import tempfile

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import dataclasses
+import dis
 import functools
 import hashlib
 import inspect
@@ -17,6 +18,7 @@ import numpy as np
 _MOST_VALUES = 100_000
 """So that a task that holds a great deal of data does not delay its run."""
 
+_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
 _Plain = numbers.Number | str | bytes | range | PurePath | np.generic | None
 _WRAPPERS: dict[type, tuple[str, ...]] = {
     functools.partial: ("func", "args", "keywords"),
@@ -102,4 +104,5 @@ def _outer_values(function: FunctionType) -> Iterator[object]:
     codes = [function.__code__]
     for code in codes:
         codes += [one for one in code.co_consts if isinstance(one, CodeType)]
-        yield from (function.__globals__[n] for n in code.co_names if n in function.__globals__)
+        names = (one.argval for one in dis.get_instructions(code) if one.opname in _LOADS)
+        yield from (function.__globals__[name] for name in names if name in function.__globals__)

@@ -76,8 +76,10 @@ class Ledger:
 
     def clear(self, chosen: Callable[[str], object] = bool) -> None:
         """Remove the files that evobot wrote and nobody has changed; or only the `chosen` ones."""
+        if not (names := {name for _, name in self._entries if chosen(name)}):
+            return
         with disk_errors(f"cannot clear {self.folder}"):
-            for name in {name for _, name in self._entries if chosen(name)}:
+            for name in names:
                 if self.owns(name):
                     (self.folder / name).unlink()
             self._entries = {entry for entry in self._entries if not chosen(entry[1])}

@@ -160,6 +160,7 @@ def brief_commands(monkeypatch):
     monkeypatch.setattr(reproducing, "worker_count", lambda _: 1)
 
 
+@pytest.mark.filterwarnings("error:`changes=` replaces the whole table")
 @pytest.mark.usefixtures("readers_folder", "brief_commands")
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=TOOLS.get(name, ())) for name in PAGES if PAGES[name].blocks]

@@ -114,6 +114,11 @@ def test_a_fingerprint_looks_into_whatever_holds_a_setting(one, other):
     assert print_of(source.format(one)) != print_of(source.format(other))
 
 
+def test_a_fingerprint_ignores_a_global_that_is_only_named_like_an_attribute():
+    source = "start = {}\ndef Mine(trial): return trial.start[0]"
+    assert print_of(source.format(1)) == print_of(source.format(2))
+
+
 def test_a_fingerprint_is_the_same_in_any_process_and_with_any_comments():
     program = f"from evobot.fingerprint import fingerprint\n{SOURCE}print(fingerprint(Mine))"
     command, env = [sys.executable, "-c", program], os.environ | {"PYTHONHASHSEED": "7"}

@@ -31,7 +31,7 @@ _IDLE_SECONDS = 120
 """It ends after so long without a job, since it holds about 200 MB."""
 _BYTES_EACH, _BYTES_LEFT_FREE = 250 * 10**6, 10**9
 _CGROUP = Path("/sys/fs/cgroup")
-_KNOWN_WARNINGS = ("builtins", "evobot.", "numpy")
+_KNOWN_WARNINGS = ("builtins", "evobot.", "numpy", "scipy", "numba")
 """The modules whose warnings a job can give."""
 
 _starting: set["JobProcess"] = set()
@@ -78,8 +78,9 @@ def has_room_for_process() -> bool:
     """In memory. Those that are still starting have yet to take theirs."""
     free = psutil.virtual_memory().available
     with contextlib.suppress(OSError, ValueError):  # A container may have a limit of its own.
-        limit, used = (int((_CGROUP / f"memory.{name}").read_text()) for name in ("max", "current"))
-        free = min(free, limit - used)
+        limit = int((_CGROUP / "memory.max").read_text())
+        uses = dict(map(str.split, (_CGROUP / "memory.stat").read_text().splitlines()))
+        free = min(free, limit - int(uses["anon"]))  # Cached files would give way.
     return free > _BYTES_EACH * (len(_starting) + 1) + _BYTES_LEFT_FREE
 
 
@@ -178,6 +179,7 @@ def _reply(replies: IO[bytes], lock: threading.Lock, kind: str, value: object) -
 def _answer(requests: queue.SimpleQueue[_Request], reply: Callable[[str, Any], None]) -> NoReturn:
     sys.stdout, sys.stderr = _by_line(_Relay(reply, "stdout")), _by_line(_Relay(reply, "stderr"))
     unpickled = functools.lru_cache(maxsize=8)(pickle.loads)
+    show = functools.partial(_relay_warning, reply, set())
     os.chdir(os.sep)  # On Windows, a folder that a process is in cannot be removed.
     while True:
         request = requests.get(timeout=_IDLE_SECONDS)
@@ -186,7 +188,7 @@ def _answer(requests: queue.SimpleQueue[_Request], reply: Callable[[str, Any], N
         report = [functools.partial(reply, "report")] * request.reports
         with contextlib.chdir(request.folder), warnings.catch_warnings():
             warnings.filters = request.filters
-            warnings.showwarning = functools.partial(_relay_warning, reply)
+            warnings.showwarning = show
             result = request.job(evaluator, *request.arguments, *report)
         sys.stdout.flush()
         sys.stderr.flush()
@@ -194,12 +196,18 @@ def _answer(requests: queue.SimpleQueue[_Request], reply: Callable[[str, Any], N
 
 
 def _relay_warning(
-    reply: Callable[[str, Any], None], message: Warning, category: type[Warning], *place: Any
+    reply: Callable[[str, Any], None],
+    shown: set[str],
+    message: Warning,
+    category: type[Warning],
+    *place: Any,
 ) -> None:
+    """New filters make Python forget, at every job, which warnings it has shown."""
     if issubclass(category, EvobotWarning):
         reply("warning", str(message))
-    else:
-        reply("stderr", warnings.formatwarning(message, category, *place[:2]))
+    elif (text := warnings.formatwarning(message, category, *place[:2])) not in shown:
+        shown.add(text)
+        reply("stderr", text)
 
 
 class _Relay(io.RawIOBase):

@@ -212,9 +212,18 @@ class BrainSpace:
     def of(cls, ancestor: "Robot") -> Self:
         brain = ancestor.brain
         periods = brain.parameters[[kind.is_rhythmic for kind in brain.layout.kinds], PERIOD]
-        is_shared = len(set(periods.tolist())) == 1
-        settings = BrainVariation.checked({"shared_period": is_shared, **UNITS})
-        return cls(ancestor, Genes.of(brain.layout, settings))
+        return cls._sharing(ancestor, shared_period=len(set(periods.tolist())) == 1)
+
+    @classmethod
+    def fitting(cls, relative: "Robot", genes: Singles) -> Self:
+        """That of the run that made both, whose periods may have become equal by chance."""
+        free = cls._sharing(relative, shared_period=False)
+        return free if len(free._genes) == len(genes) else cls._sharing(relative, True)
+
+    @classmethod
+    def _sharing(cls, ancestor: "Robot", shared_period: bool) -> Self:
+        settings = BrainVariation.checked({"shared_period": shared_period, **UNITS})
+        return cls(ancestor, Genes.of(ancestor.brain.layout, settings))
 
     @property
     def inherited(self) -> Singles:

@@ -121,14 +121,20 @@ def warn_before_resuming(store: Store, experiment: Experiment, is_changed: bool)
         warn(f"this changes only one run of the study in {study}; {fix}")
     files = store.files()
     known = {*files.values(), *(file.content for file in users_code(experiment).values())}
-    for name in (PurePath(name).name for name in files):
+    for name, stored in ((PurePath(name).name, content) for name, content in files.items()):
         is_toml = name.endswith(".toml")
         if not os.path.isfile(name) or os.path.isfile(STORE) or (is_toml and is_changed):
             continue
         with contextlib.suppress(EvobotError):
-            if File.read(name).content not in known:
+            if (now := File.read(name).content) not in known and _is_edit_of(stored, now):
                 fix = "name a larger budget, or mended code, in `changes=`"
                 warn(f"{name} differs from the run's copy, which the run goes by; {fix}")
+
+
+def _is_edit_of(original: bytes, content: bytes) -> bool:
+    """Or else it is another file of the same name."""
+    lines = set(original.splitlines())
+    return 2 * len(lines.intersection(content.splitlines())) > len(lines)
 
 
 def prepare_to_resume(store: Store, experiment: Experiment) -> None:

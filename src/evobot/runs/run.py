@@ -8,9 +8,9 @@ from typing import Any
 from evobot.arguments import check_path, check_type
 from evobot.encodings.user import with_arrays
 from evobot.errors import EvobotError, quoted, suggestion
-from evobot.experiment.evaluator import Evaluator
 from evobot.experiment.schema import Experiment
 from evobot.files import CHAMPION
+from evobot.robot.genes import BrainSpace
 from evobot.robot.robot import Robot
 from evobot.runs.notebook import summary_html
 from evobot.runs.offline_history import OfflineHistory
@@ -18,6 +18,7 @@ from evobot.runs.online_history import OnlineHistory
 from evobot.runs.store import Event, Store
 from evobot.runs.study_history import StudyHistory
 from evobot.worlds.arena.controller import Controller
+from evobot.worlds.simulation import Floats
 
 
 class Run:
@@ -157,6 +158,12 @@ def _individual(store: Store, number: int) -> Robot | Controller | None:
     if store.has_robot(number):
         robot = store.robot(number)
     elif (genes := OnlineHistory(store).genes(number)) is not None:
-        evaluator = Evaluator(store.draft().check())
-        robot = evaluator.world.gene_space(evaluator.ancestor()[0]).robot(genes)
+        robot = _with_genes(store.robot(store.require_champion().id), genes)
     return robot
+
+
+def _with_genes(relative: Robot | Controller, genes: Floats) -> Robot | Controller:
+    """Not by way of the run's world, whose settings a later version might refuse."""
+    if isinstance(relative, Controller):
+        return relative.with_weights(genes)
+    return BrainSpace.fitting(relative, genes).robot(genes)

@@ -28,7 +28,9 @@ from evobot.runs.study_history import StudyHistory
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 _abandoned: set[Future[None]] = set()
-"""The runs of stopped studies that have yet to finish a batch, and so still hold their folders."""
+"""The runs of a stopped study that have yet to finish a batch, and so still hold their folders."""
+_SECONDS_FOR_ABANDONED = 30
+"""The next study waits so long for them. After that, it is refused if it needs those folders."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class StudyLoop:
         """Whatever is wrong with any condition is found here, before the first run."""
         study, seed = evaluator.experiment.study, evaluator.experiment.seed
         assert study is not None
-        wait(_abandoned)
+        wait(_abandoned, _SECONDS_FOR_ABANDONED)
         _abandoned.clear()
         self._evaluator, self._executor = evaluator, executor
         self._members = members_of(draft, study, seed)

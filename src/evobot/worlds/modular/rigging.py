@@ -1,4 +1,4 @@
-"""WorldCopy robots down, and wiring their sensors, brains and motors to the engine."""
+"""Setting robots down, and wiring their sensors, brains and motors to the engine."""
 
 import functools
 import itertools
