@@ -17,12 +17,15 @@ from evobot.examples import examples
 from evobot.executors.worker import IDLE, SECONDS_AS_A_THREAD
 
 RUNS = {"walker": {}, "gait": {}, "group": {"study.replicates": 20}}
+BRIEF = {"evolution.evaluations": 100}
+"""For a run that only loads the compiled code."""
 REPEATS = 3
 
 
-def run_seconds(example, **where):
+def run_seconds(example, changes=None, **where):
+    changes = RUNS[example] | (changes or {})
     with tempfile.TemporaryDirectory() as folder:
-        return seconds(lambda: evobot.evolve(example, out=folder, changes=RUNS[example], **where))
+        return seconds(lambda: evobot.evolve(example, out=folder, changes=changes, **where))
 
 
 def on_one_core(example):
@@ -47,33 +50,34 @@ def machines_own_gain(cores):
     return [each(1) / each(cores) for _ in range(REPEATS)]
 
 
-def one_round(example, cluster):
+def on_dask(example, cores):
+    """The cluster lasts no longer than this, since even an idle one slows what runs beside it."""
+    options = {"n_workers": cores, "threads_per_worker": 1, "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
+        run_seconds(example, BRIEF, cluster=cluster.scheduler_address)
+        return run_seconds(example, cluster=cluster.scheduler_address)
+
+
+def one_round(example, cores):
     """The ways of running take turns, so that they meet the same load."""
     IDLE.close()
     one, first = on_one_core(example), run_seconds(example)
     worked = first
     while worked < 3 * SECONDS_AS_A_THREAD:  # A short run ends before its processes are there.
         worked += run_seconds(example)
-    return one, first, run_seconds(example), run_seconds(example, cluster=cluster)
+    return one, first, run_seconds(example), on_dask(example, cores)
 
 
 def main():
     cores = len(os.sched_getaffinity(0))
     print(f"{cores} cores over one, in physics alone: {spread(machines_own_gain(cores))}")
-    options = {"n_workers": cores, "threads_per_worker": 1, "dashboard_address": None}
-    with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
-        address = cluster.scheduler_address
-        for example in sys.argv[1:] or RUNS:
-            with tempfile.TemporaryDirectory() as folder:  # Loads the compiled code.
-                brief = RUNS[example] | {"evolution.evaluations": 100}
-                evobot.evolve(example, out=f"{folder}/here", changes=brief)
-                evobot.evolve(example, out=f"{folder}/there", changes=brief, cluster=address)
-            rounds = [one_round(example, address) for _ in range(REPEATS)]
-            one, first, later, dask = np.transpose(rounds)
-            print(f"{example}: {spread(one, 1)} s on one core")
-            print(f"  {cores} cores over one, once the processes are there: {spread(one / later)}")
-            print(f"  the same in a first run, which starts them: {spread(one / first)}")
-            print(f"  Dask over this machine's own workers: {spread(later / dask)}", flush=True)
+    for example in sys.argv[1:] or RUNS:
+        run_seconds(example, BRIEF)
+        one, first, later, dask = np.transpose([one_round(example, cores) for _ in range(REPEATS)])
+        print(f"{example}: {spread(one, 1)} s on one core")
+        print(f"  {cores} cores over one, once the processes are there: {spread(one / later)}")
+        print(f"  the same in a first run, which starts them: {spread(one / first)}")
+        print(f"  Dask over this machine's own workers: {spread(later / dask)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def single(value: float) -> float:
 
     Gaits are chaotic, so a robot must not change by even a rounding when it is written out.
     """
-    return float(str(np.float32(value)))
+    return float(str(np.float32(value))) + 0.0  # Equal bodies must be written alike, so no −0.
 
 
 @dataclass(frozen=True)
@@ -171,6 +171,7 @@ class Body:
         return replace(self, parts=tuple(parts.values()))
 
 
+@functools.lru_cache(maxsize=256)
 def _restored_body(rows: tuple[_Row, ...], planar: bool, senses: tuple[Sensor, ...]) -> Body:
     """It was checked when it was first made, which takes ten times as long as this."""
     body, parts = object.__new__(Body), tuple(map(_restored_part, rows))

@@ -142,7 +142,7 @@ class OfflineHistory:
             self._database.set_fact("checkpoint", generation.checkpoint)
             self._set_results(now, births, self._crown(crowned))
         if crowned:
-            self.store.write_champion()
+            self.store.write_champion(crowned.robot)
 
     def _add_births(self, births: Sequence[Birth], generation: int) -> None:
         put = self._database.put

@@ -269,9 +269,11 @@ class Store:
     def copies(self) -> Copies:
         return Copies(self.folder, self._stored_settings(), self.files())
 
-    def write_champion(self) -> None:
+    def write_champion(self, known: Phenotype | None = None) -> None:
+        """If the caller has the robot already, that spares reading it."""
         if (champion := self.champion()) and self.has_robot(champion.id):
-            self.ledger.write(CHAMPION, self.robot(champion.id).to_json(indent=1) + b"\n")
+            robot = known or self.robot(champion.id)
+            self.ledger.write(CHAMPION, robot.to_json(indent=1) + b"\n")
 
 
 def packed_robot(robot: Phenotype) -> bytes:
