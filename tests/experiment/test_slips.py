@@ -112,7 +112,7 @@ def test_resuming_points_out_an_edit_that_the_run_does_not_go_by():
             evobot.resume(run, workers=1)
         evobot.resume(run, workers=1, changes={"task": "racing.py"})
         Path(name).write_text(original)
-    evobot.new("group", ".", overwrite=True)
+    Path("experiment.toml").write_text('task = "pushing"\n')
     evobot.resume(run, workers=1)  # Another experiment of the same name is no edit.
 
 
