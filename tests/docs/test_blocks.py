@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import tomllib
+import warnings
 from pathlib import Path
 
 import pytest
@@ -89,7 +90,9 @@ def load_toml(text):
     source = saved(named[1], text) if named else tomllib.loads(text)
     study = evobot.load_experiment(source).study
     for condition in study.conditions if study else ():
-        evobot.load_experiment(source, condition)
+        with warnings.catch_warnings():  # A grid's table is meant to replace the experiment's.
+            warnings.filterwarnings("ignore", "`changes=` replaces the whole table")
+            evobot.load_experiment(source, condition)
 
 
 def score_by_script(text):
