@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -69,6 +69,14 @@ class Score:
     def merit(self) -> float:
         """What to rank by: the fitness, or minus infinity, so that a failure is always last."""
         return -math.inf if self.failed else self.fitness
+
+
+def check_errors(scores: Collection[Score]) -> list[EvobotError]:
+    """Raise the first if every robot has one, since the code is then at fault; else return them."""
+    errors = [score.error for score in scores if score.error]
+    if errors and len(errors) == len(scores):
+        raise errors[0]
+    return errors
 
 
 def mean_measures(trials: Iterable[Mapping[str, float]]) -> dict[str, float]:

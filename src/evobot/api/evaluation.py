@@ -27,7 +27,7 @@ from evobot.experiment.robot_files import AnyRobot, warn_of_overlap
 from evobot.experiment.schema import Experiment, style_of
 from evobot.robot.robot import Robot
 from evobot.runs.audit import audit_of
-from evobot.score import Score
+from evobot.score import Score, check_errors
 from evobot.tasks.registry import PythonTask
 from evobot.tasks.reward import Reward
 from evobot.worlds.world import Sampling
@@ -114,18 +114,10 @@ def evaluate(
     sampling = _sampling(record, evaluator, batch)
     with cores(workers) as executor, executor.workers_for(evaluator) as team:
         scores = list(team.evaluate(batch, [evaluator.experiment.seed] * len(batch)))
-        _tell_of_faults(scores)
+        if errors := check_errors(scores):
+            warn(f"some robots have failed, and read −10000, because of this: {errors[0]}")
         recordings = _recordings(team, batch, scores, sampling) if sampling else ()
     return Evaluation.of(scores, recordings)
-
-
-def _tell_of_faults(scores: Sequence[Score]) -> None:
-    """A fault in the task fails only its own robot, but must not pass unseen."""
-    errors = [score.error for score in scores if score.error]
-    if len(errors) == len(scores):
-        raise errors[0]
-    if errors:
-        warn(f"some robots have failed, and read −10000, because of this: {errors[0]}")
 
 
 def _listed(robots: Iterable[RobotLike]) -> list[RobotLike]:

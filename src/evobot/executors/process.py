@@ -105,8 +105,8 @@ class JobProcess(Subprocess):
 
     def do(self, call: Call, report: Report | None = None) -> Any:
         """Return the job's result. If there is a `report`, that is the job's last argument."""
-        listeners = {
-            "report": report or print,
+        listeners: dict[str, Any] = {
+            "report": report,
             "warning": warn,
             "stdout": functools.partial(print, end=""),
             "stderr": functools.partial(print, end="", file=sys.stderr),

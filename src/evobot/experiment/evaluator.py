@@ -9,7 +9,7 @@ from evobot.algorithms.offline.settings import OfflineEvolution
 from evobot.encodings.encoding import ConfiguredEncoding, Origin
 from evobot.encodings.registry import make_encoding
 from evobot.errors import EvobotError, located, warn
-from evobot.experiment.data import code_of, users_code
+from evobot.experiment.data import code_of
 from evobot.experiment.robot_files import read_robot
 from evobot.experiment.schema import (
     Experiment,
@@ -71,8 +71,12 @@ class Evaluator:
         return built_in_task(self.experiment) is not None
 
     @functools.cached_property
+    def _code(self) -> list[File | str]:
+        return list(code_of(self.experiment).values())
+
+    @property
     def has_users_code(self) -> bool:
-        return bool(code_of(self.experiment))
+        return bool(self._code)
 
     @functools.cached_property
     def is_portable(self) -> bool:
@@ -80,7 +84,7 @@ class Evaluator:
 
         An object from Python may depend on anything in this one, and so may the link to a board.
         """
-        files = (file for file in users_code(self.experiment).values() if file.suffix == ".py")
+        files = (one for one in self._code if isinstance(one, File) and one.suffix == ".py")
         is_tied = self.python_objects or self.experiment.board
         return not is_tied and all(map(is_self_contained, files))
 

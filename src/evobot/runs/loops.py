@@ -84,7 +84,10 @@ class _SummedUpLoop:
     def run(self, store: Store, listener: Listener) -> None:
         self.loop.run(store, listener)
         additions = _champions_audit(store, self.auditors) if self.auditors else {}
-        store.extend_summary(additions | ({"unit": str(self.unit)} if self.unit else {}))
+        if self.unit:
+            additions["unit"] = str(self.unit)
+        if additions:
+            store.extend_summary(additions)
 
 
 def _champions_audit(store: Store, workers: Workers) -> Summary:

@@ -25,7 +25,7 @@ from evobot.runs.progress import Listener, Progress
 from evobot.runs.repeats import without_repeats
 from evobot.runs.scoring_history import ScoringHistory
 from evobot.runs.store import Store
-from evobot.score import Score
+from evobot.score import Score, check_errors
 
 UNDEVELOPED = "invalid body"
 """The failure of a genotype that develops into no robot that could be built."""
@@ -63,9 +63,8 @@ class OfflineLoop:
     def _generation(self, number: int) -> Generation:
         candidates = self._algorithm.ask(self._variation(number))
         evaluated = self._scored(self._workers.map(children_of, candidates))
-        errors = [one.score.error for one in evaluated if one.score.error]
-        if number == 1 and len(errors) == len(evaluated):
-            raise errors[0]
+        if number == 1:
+            check_errors([one.score for one in evaluated])
         self._algorithm.tell(self._after_learning(evaluated, number))
         newcomers = [o for o in self._algorithm.population if o.id > self._standing.evaluations]
         return self._outcome(self._standing.after(self._births), self._births, newcomers)
@@ -114,9 +113,7 @@ class OfflineLoop:
         scores = {one.id: score for one, score in zip(tried, outcomes, strict=True)}
         if all(one.score.failed or scores[one.id].merit == one.score.merit for one in tried):
             return
-        errors = [score.error for score in scores.values() if score.error]
-        if len(errors) == len(scores):
-            raise errors[0]
+        check_errors(scores.values())
         genotypes = {
             _earner(one): stored_genotype(one.genotype, self._encoding) for one in survivors
         }
